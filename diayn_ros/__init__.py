@@ -1,0 +1,1 @@
+"""The ROS 2 side: the skill node and a simulated robot."""

@@ -1,0 +1,1 @@
+"""Run trained skills: bundles, execution, inference, and the gRPC server and client."""

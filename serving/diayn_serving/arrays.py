@@ -1,0 +1,42 @@
+"""Array types, and the check that numbers from outside pass before a network sees them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from diayn_serving.errors import InvalidInputError
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+
+def checked_rows(values: ArrayLike, names: Sequence[str], what: str) -> Floats:
+    """`values` as finite float32 of shape (len(names),) or (N, len(names)), with N above 0."""
+    try:
+        given = np.asarray(values)
+    except ValueError as error:
+        raise InvalidInputError(f"{what} has rows of different lengths.") from error
+    if given.dtype.kind not in "fiu":
+        raise InvalidInputError(f"{what} holds {given.dtype} values, and must hold numbers.")
+    if given.size == 0:
+        raise InvalidInputError(f"{what} is empty.")
+    if given.ndim not in (1, 2) or given.shape[-1] != len(names):
+        raise InvalidInputError(
+            f"{what} has shape {given.shape}, and must have {len(names)} values in each row; "
+            "`diayn inspect` lists them."
+        )
+    rows = given
+    if given.dtype != np.float32:
+        with np.errstate(over="ignore"):
+            rows = given.astype(np.float32)
+    if not np.isfinite(rows).all():
+        index = tuple(np.argwhere(~np.isfinite(rows))[0])
+        where = f" in row {index[0]}" if rows.ndim == 2 else ""
+        raise InvalidInputError(
+            f"{what} has {given[index]} for '{names[index[-1]]}'{where}; "
+            "every value must be a finite float32."
+        )
+    return rows

@@ -1,0 +1,99 @@
+"""Running a goal: a state machine with no clock and no I/O, shared by evaluation, gRPC and ROS."""
+
+from enum import Enum
+from numbers import Integral
+
+from numpy.typing import ArrayLike
+
+from diayn_serving.arrays import Floats, checked_rows
+from diayn_serving.columns import ColumnReader, FallDetector
+from diayn_serving.commands import CommandMap
+from diayn_serving.errors import InvalidInputError
+from diayn_serving.robot import Robot
+from diayn_serving.state import RobotState
+
+MAX_STEPS = 2**32 - 1
+
+
+class Outcome(Enum):
+    COMPLETED = "completed"
+    FELL = "fell"
+
+
+class RobotInterface:
+    """A robot's sensor and command paths, worked out once for all its goals."""
+
+    def __init__(self, robot: Robot) -> None:
+        self.observation = ColumnReader(robot, robot.observation)
+        self.command = CommandMap(robot)
+        # A height that only a simulator knows cannot be asked of a real robot.
+        measured = {
+            name: bounds
+            for name, bounds in robot.upright.items()
+            if ColumnReader.of(robot, [name]).sources <= self.observation.sources
+        }
+        self._falls = FallDetector(robot, measured) if measured else None
+
+    def has_fallen(self, state: RobotState) -> bool:
+        return self._falls is not None and bool(self._falls(state))
+
+
+class Executor:
+    """One goal: run a skill for a number of steps.
+
+    In each control period, give `observe` the state, give the policy that observation and
+    `skill`, and give `commit` its action. The policy call stays outside, so that many executors
+    can share one batch. Bad state raises `InvalidInputError` and changes nothing.
+    """
+
+    def __init__(
+        self, interface: RobotInterface, skill: int, steps: int, last_action: Floats | None = None
+    ) -> None:
+        """`last_action` carries the history over from a goal that this one interrupts."""
+        if not isinstance(steps, Integral) or not 1 <= steps <= MAX_STEPS:
+            raise InvalidInputError(f"steps is {steps!r}, and must be from 1 to {MAX_STEPS}.")
+        self.skill = skill
+        self.steps = steps
+        self.steps_done = 0
+        self.last_action = last_action
+        self.outcome: Outcome | None = None
+        """None until the last action has been committed, or the robot has fallen."""
+        self._interface = interface
+        self._stamp_s: float | None = None
+
+    def observe(self, state: RobotState) -> Floats | Outcome:
+        """The policy's (d,) observation of this state, or how the goal has ended."""
+        if self.outcome is not None:
+            return self.outcome
+        stamp_s, previous_s = state.stamp_s, self._stamp_s
+        if stamp_s is not None and previous_s is not None and not stamp_s > previous_s:
+            raise InvalidInputError(
+                f"The state's stamp, {stamp_s} s, is not after the last one, {previous_s} s."
+            )
+        last_action = self.last_action
+        if last_action is None:
+            last_action = self._interface.command.neutral_action(state)
+        observation = self.observe_ready(self._interface.observation(state, last_action))
+        self._stamp_s = stamp_s
+        if self._interface.has_fallen(state):
+            self.outcome = Outcome.FELL
+            return self.outcome
+        return observation
+
+    def observe_ready(self, observation: ArrayLike) -> Floats | Outcome:
+        """As `observe`, for a caller that builds observations, and judges falls, itself."""
+        if self.outcome is not None:
+            return self.outcome
+        row = checked_rows(observation, self._interface.observation.names, "The observation")
+        if row.ndim != 1:
+            raise InvalidInputError(f"A step takes one observation, not shape {row.shape}.")
+        return row
+
+    def commit(self, action: Floats) -> Floats:
+        """Count the step, and return the joint command for the policy's action."""
+        command = self._interface.command(action)
+        self.last_action = action
+        self.steps_done += 1
+        if self.steps_done == self.steps:
+            self.outcome = Outcome.COMPLETED
+        return command

@@ -1,0 +1,1 @@
+"""Learn skills in MuJoCo, and export them as bundles."""

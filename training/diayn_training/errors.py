@@ -1,0 +1,11 @@
+"""Training's refusals."""
+
+from diayn_serving.errors import DiaynError
+
+
+class RobotError(DiaynError):
+    """A model, robot file or environment that cannot be trained on as it is."""
+
+
+class RunError(DiaynError):
+    """A run that cannot start, continue or be saved."""

@@ -1,0 +1,37 @@
+"""DIAYN with the learned prior of Variational Intrinsic Control (Gregor et al., 2016)."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from diayn_serving.arrays import Ints
+from diayn_training.objectives.diayn import Diayn
+from diayn_training.replay import Batch
+from diayn_training.settings import Settings
+from diayn_training.simulation.world import World
+
+_AVERAGING = 0.002
+
+
+class Vic(Diayn):
+    """p(z) is proportional to exp E[log q(z | s)], so skills that are told apart are drawn more."""
+
+    mean_log_q: Tensor
+
+    def __init__(self, world: World, settings: Settings) -> None:
+        super().__init__(world, settings)
+        self.register_buffer("mean_log_q", self.log_prior.clone())
+
+    def draw(self, rng: np.random.Generator, count: int) -> Ints:
+        prior = self.log_prior.double().softmax(0).cpu().numpy()
+        return rng.choice(len(prior), count, p=prior)
+
+    def reward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+        reward, curves = super().reward(batch)
+        log_q = reward + self.log_prior[batch.skills]
+        # A skill that the batch lacks keeps its value.
+        means = self.mean_log_q.scatter_reduce(0, batch.skills, log_q, "mean", include_self=False)
+        self.mean_log_q.lerp_(means, _AVERAGING)
+        self.log_prior.copy_(self.mean_log_q.log_softmax(0))
+        effective = torch.exp(-(self.log_prior.exp() * self.log_prior).sum())
+        return reward, curves | {"objective/effective_skills": effective}

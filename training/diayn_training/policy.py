@@ -1,0 +1,62 @@
+"""The skill-conditioned policy, from a raw observation to the action that is sent."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import softplus
+
+from diayn_serving.robot import Robot
+from diayn_training.networks import Mlp, Normaliser
+
+_LOG_STD_RANGE = (-5.0, 1.0)
+
+
+def squashed_sample(output: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+    """tanh(mean + std * noise) and its log density, from (N, 2 * actions) network output."""
+    mean, raw = output.chunk(2, -1)
+    log_std = raw.clamp(*_LOG_STD_RANGE)
+    sample = torch.addcmul(mean, log_std.exp(), noise)
+    log_slope = 2 * (math.log(2) - sample - softplus(-2 * sample))
+    log_density = -0.5 * (noise.square() + math.log(2 * math.pi)) - log_std - log_slope
+    return sample.tanh(), log_density.sum(-1)
+
+
+class Policy(nn.Module):
+    """The network gives a *choice* within ±1, which `action` smooths and scales."""
+
+    codes: Tensor
+    last_action: Tensor
+    centre: Tensor
+    half_range: Tensor
+
+    def __init__(
+        self, robot: Robot, normaliser: Normaliser, codes: Tensor, width: int, smoothing_gain: float
+    ) -> None:
+        """`codes` is (skills, c): what the networks are shown of each skill."""
+        super().__init__()
+        self.observed, self.actions = len(robot.observation), len(robot.actuators)
+        self.normaliser = normaliser
+        self.network = Mlp(self.observed + codes.shape[1], width, 2 * self.actions)
+        self._gain = smoothing_gain
+        names = robot.observation_names
+        history = [f"{joint}.action" for joint in robot.actuator_names if smoothing_gain < 1]
+        own_units = robot.command_mode == "none"
+        low, high = torch.tensor([a.range if own_units else (-1.0, 1.0) for a in robot.actuators]).T
+        self.register_buffer("codes", codes)
+        self.register_buffer("last_action", torch.tensor([names.index(n) for n in history]).long())
+        self.register_buffer("centre", (low + high) / 2)
+        self.register_buffer("half_range", (high - low) / 2)
+
+    def output(self, observations: Tensor, skills: Tensor) -> Tensor:
+        return self.network(torch.cat([self.normaliser(observations), self.codes[skills]], -1))
+
+    def action(self, observations: Tensor, choices: Tensor) -> Tensor:
+        if self._gain < 1:
+            last = observations[:, self.last_action].clamp(-1, 1)
+            choices = last + self._gain * (choices - last)
+        return self.centre + self.half_range * choices
+
+    def forward(self, obs: Tensor, skill: Tensor) -> Tensor:
+        """The deterministic action: what `policy.onnx` computes."""
+        return self.action(obs, self.output(obs, skill)[:, : self.actions].tanh())

@@ -1,0 +1,1 @@
+"""Simulated robots. Nothing here needs torch."""

@@ -1,0 +1,82 @@
+"""A robot file with its model: all that is needed to simulate a robot."""
+
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+
+from diayn_serving.bundle import Bundle
+from diayn_training.errors import RobotError
+from diayn_training.simulation.describe import describe_robot, select_state
+from diayn_training.simulation.gym_environment import (
+    GymSimulation,
+    default_robot_file,
+    describe_environment,
+)
+from diayn_training.simulation.interface import Simulation
+from diayn_training.simulation.model import build_model, pack_model
+from diayn_training.simulation.physics import MujocoSimulation
+from diayn_training.simulation.robot_file import (
+    PRESETS,
+    RobotFile,
+    parse_robot_file,
+    preset_names,
+)
+
+ROBOT_FILE = "robot.yaml"
+MODEL_FILE = "model.mjz"
+
+
+class World:
+    def __init__(self, file: RobotFile, packed_model: bytes | None) -> None:
+        """`packed_model` is None for a Gymnasium environment."""
+        self.file, self.packed_model = file, packed_model
+        self.model = build_model(packed_model, file) if packed_model else None
+        self.robot = describe_robot(file, self.model) if self.model else describe_environment(file)
+        self.features = select_state(self.robot, file, "features", file.features)
+        self.track = select_state(self.robot, file, "track", file.track)
+
+    @classmethod
+    def load(cls, source: str) -> "World":
+        """From a preset's name, a robot file, or `gym:ENV_ID`."""
+        if source.startswith("gym:"):
+            return cls(default_robot_file(source), None)
+        path = PRESETS / f"{source}.yaml" if source in preset_names() else Path(source)
+        if path.suffix.lower() in (".xml", ".mjcf", ".urdf"):
+            raise RobotError(
+                f"{source} is a model. Make a robot file from it first: "
+                f"`diayn-train init {source} --out robot.yaml`."
+            )
+        if not path.is_file():
+            raise RobotError(
+                f"'{source}' is not a robot file, `gym:ENV_ID`, or a preset "
+                f"({', '.join(preset_names())})."
+            )
+        file = parse_robot_file(path.read_bytes(), path)
+        if file.base == "none":
+            return cls(file, None)
+        if file.model.startswith("gymnasium:"):
+            assets = Path(str(files("gymnasium")), "envs", "mujoco", "assets")
+            return cls(file, pack_model(assets / file.model.removeprefix("gymnasium:")))
+        return cls(file, pack_model(path.parent / file.model))
+
+    @classmethod
+    def of_bundle(cls, bundle: Bundle) -> "World":
+        file = parse_robot_file(bundle.read(ROBOT_FILE), bundle.path / ROBOT_FILE)
+        return cls(file, None if file.base == "none" else bundle.read(MODEL_FILE))
+
+    def files(self) -> dict[str, bytes]:
+        """The content, by name, of files from which `load` gives this world again."""
+        if self.packed_model is None:
+            return {ROBOT_FILE: self.file.to_yaml().encode()}
+        resolved = self.file.model_copy(update={"model": MODEL_FILE})
+        return {ROBOT_FILE: resolved.to_yaml().encode(), MODEL_FILE: self.packed_model}
+
+    def simulation(
+        self, size: int, rng: np.random.Generator, randomized: bool = True, threads: int = 0
+    ) -> Simulation:
+        """`randomized` applies the robot file's `randomize`, if it has one. 0 threads is all."""
+        if self.model is None:
+            return GymSimulation(self.file, size, rng)
+        randomize = self.file.randomize if randomized else None
+        return MujocoSimulation(self.model, self.file, self.robot, size, rng, randomize, threads)

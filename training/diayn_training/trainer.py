@@ -1,0 +1,121 @@
+"""The learning loop: collect and update."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from diayn_training.objectives import OBJECTIVES
+from diayn_training.policy import Policy, squashed_sample
+from diayn_training.replay import Replay
+from diayn_training.sac import Sac
+from diayn_training.settings import Settings
+from diayn_training.simulation.describe import smoothing_gain
+from diayn_training.simulation.episodes import Episodes
+from diayn_training.simulation.world import World
+
+
+class Trainer(nn.Module):
+    """Physics runs on other threads while this one updates, in lockstep, so runs are repeatable."""
+
+    def __init__(self, world: World, settings: Settings, threads: int = 0) -> None:
+        super().__init__()
+        torch.set_num_threads(1)
+        torch.manual_seed(settings.seed)
+        self.world, self.settings = world, settings
+        self.rng = np.random.default_rng(settings.seed)
+        self._device = torch.device(settings.device)
+        robot, size = world.robot, settings.simulations
+        discount = settings.discount or math.exp(-robot.period_s / settings.horizon_s)
+
+        self.objective = objective = OBJECTIVES[settings.objective](world, settings)
+        length = math.ceil(settings.episode_s * robot.rate_hz)
+        self.episodes = Episodes(
+            robot,
+            world.simulation(size, self.rng, threads=threads),
+            objective.extras,
+            length,
+            ages=np.floor(self.rng.uniform(0, length, size)),
+        )
+        width = self.episodes.states.shape[1]
+        self.policy = Policy(
+            robot, objective.normaliser, objective.codes(), settings.width, smoothing_gain(world.file)
+        )
+        self.sac = Sac(self.policy, width, settings, discount)
+        self.replay = Replay(
+            settings.replay,
+            (width, self.policy.actions, objective.signal_width),
+            size,
+            max(1, round(settings.window_s * robot.rate_hz)),
+            discount,
+        )
+        optimisers = [self.sac.critic_optimiser, self.sac.actor_optimiser, objective.optimiser]
+        self.optimisers = [optimiser for optimiser in optimisers if optimiser is not None]
+        self.skills = objective.draw(self.rng, size)
+        self.noise = torch.zeros(size, self.policy.actions)
+        self.steps = self.updates = self.falls = self.blow_ups = 0
+        self.curves: dict[str, Tensor] = {}
+        self._physics = ThreadPoolExecutor(1, "physics")
+
+    def iterate(self, progress: float) -> None:
+        """Step every simulation once. `progress` goes from 0 to 1 over the run."""
+        episodes, settings = self.episodes, self.settings
+        states = episodes.states
+        choices, actions = self._act(torch.from_numpy(states).to(self._device))
+        physics = self._physics.submit(episodes.simulation.advance, episodes.commands(actions))
+        self._learn(progress)
+        physics.result()
+        step = episodes.finish()
+
+        cut = step.restarted
+        if settings.skill_s:
+            chance = self.world.robot.period_s / settings.skill_s
+            cut = cut | (self.rng.random(len(cut)) < chance)
+        signals = self.objective.watch(states, self.skills, choices, step, progress)
+        fell, blew_up = step.endings.fell, step.endings.blew_up
+        self.replay.add(states, self.skills, choices, signals, step.states, fell, cut, blew_up)
+        self.skills[cut] = self.objective.draw(self.rng, int(cut.sum()))
+        self.steps += len(states)
+        self.falls += int(fell.sum())
+        self.blow_ups += int(blew_up.sum())
+
+    @torch.no_grad()
+    def _act(self, states: Tensor):
+        x = self.settings.x
+        self.policy.normaliser.update(states)
+        observations = states[:, : self.policy.observed]
+        dt = self.world.robot.period_s
+        if self.steps < self.settings.warmup_steps:
+            # Choices are held for very different times, to find both gaits and far places.
+            hold = torch.logspace(0, math.log10(2 / dt), len(states))
+            new = (torch.rand(len(states)) * hold < 1) | torch.tensor(self.steps == 0) | torch.from_numpy(self.episodes.ages == 0)
+            self.noise = torch.where(new[:, None], 2 * torch.rand_like(self.noise) - 1, self.noise)
+            choices = self.noise
+        else:
+            keep = math.exp(-dt / x.get("ns", 1e-6))
+            self.noise = keep * self.noise + math.sqrt(1 - keep**2) * torch.randn_like(self.noise)
+            output = self.policy.output(observations, torch.from_numpy(self.skills))
+            choices, _ = squashed_sample(output, self.noise)
+        return choices.cpu().numpy(), self.policy.action(observations, choices).cpu().numpy()
+
+    def _learn(self, progress: float) -> None:
+        settings = self.settings
+        due = (self.steps - settings.warmup_steps) // settings.steps_per_update
+        if due <= self.updates:
+            return
+        if self.updates == 0:
+            self.objective.begin(self.replay.sample(8192, self._device))
+            self.policy.codes.copy_(self.objective.codes())
+        late = min(max(2 * progress - 1, 0), 1)
+        rate = settings.learning_rate + late * (settings.final_learning_rate - settings.learning_rate)
+        for optimiser in self.optimisers:
+            optimiser.param_groups[0]["lr"] = rate
+        self.sac.entropy = settings.entropy + progress * (settings.final_entropy - settings.entropy)
+        while self.updates < due:
+            batch = self.replay.sample(settings.batch, self._device)
+            reward, curves = self.objective.reward(batch)
+            self.updates += 1
+            self.curves |= curves | self.sac.update(batch, reward, with_actor=self.updates % 2 == 0)
+            self.curves["objective/reward"] = reward

@@ -1,1 +1,41 @@
 """Run trained skills: bundles, execution, inference, and the gRPC server and client."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from diayn_serving.errors import (
+    BundleError,
+    DiaynError,
+    GoalEndedError,
+    InvalidInputError,
+    NotFoundError,
+    ServiceError,
+)
+
+if TYPE_CHECKING:
+    from diayn_serving.named_state import NamedState
+    from diayn_serving.executor import Outcome
+    from diayn_serving.local import Model
+    from diayn_serving.rpc.client import Client
+
+__all__ = [
+    "BundleError",
+    "Client",
+    "DiaynError",
+    "GoalEndedError",
+    "InvalidInputError",
+    "Model",
+    "NamedState",
+    "NotFoundError",
+    "Outcome",
+    "ServiceError",
+]
+
+# Imported on first use: a client needs no onnxruntime, a local model no gRPC, and --help neither.
+_HOMES = {"Client": "rpc.client", "Model": "local", "NamedState": "named_state", "Outcome": "executor"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'diayn_serving' has no attribute '{name}'")
+    return getattr(import_module(f"diayn_serving.{_HOMES[name]}"), name)

@@ -13,8 +13,8 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
 
-def checked_rows(values: ArrayLike, names: Sequence[str], what: str) -> Floats:
-    """`values` as finite float32 of shape (len(names),) or (N, len(names)), with N above 0."""
+def as_rows(values: ArrayLike, what: str) -> NDArray[Any]:
+    """`values` as numbers of shape (d,) or (N, d), and not empty. `what` names them in errors."""
     try:
         given = np.asarray(values)
     except ValueError as error:
@@ -23,9 +23,17 @@ def checked_rows(values: ArrayLike, names: Sequence[str], what: str) -> Floats:
         raise InvalidInputError(f"{what} holds {given.dtype} values, and must hold numbers.")
     if given.size == 0:
         raise InvalidInputError(f"{what} is empty.")
-    if given.ndim not in (1, 2) or given.shape[-1] != len(names):
+    if given.ndim not in (1, 2):
+        raise InvalidInputError(f"{what} has shape {given.shape}, and must be a row or rows.")
+    return given
+
+
+def checked_rows(values: ArrayLike, names: Sequence[str], what: str) -> Floats:
+    """As `as_rows`, in finite float32, with a value for each of these names."""
+    given = as_rows(values, what)
+    if given.shape[-1] != len(names):
         raise InvalidInputError(
-            f"{what} has shape {given.shape}, and must have {len(names)} values in each row; "
+            f"{what} has {given.shape[-1]} values in a row, and must have {len(names)}; "
             "`diayn inspect` lists them."
         )
     rows = given

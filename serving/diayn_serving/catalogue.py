@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from numbers import Integral
 
-from diayn_serving.errors import UnknownSkillError
+from diayn_serving.errors import NotFoundError
 
 
 def skill_id(skill: int | str, names: Sequence[str]) -> int:
@@ -16,7 +16,7 @@ def skill_id(skill: int | str, names: Sequence[str]) -> int:
         for number, name in enumerate(names):
             if wanted in (name, str(number)):
                 return number
-    raise UnknownSkillError(
+    raise NotFoundError(
         f"There is no skill {skill!r:.80}. Give a number from 0 to {len(names) - 1}, "
         f"or one of: {', '.join(names)}."
     )

@@ -1,6 +1,9 @@
 """The refusals that callers can catch."""
 
-from pydantic import ValidationError
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class DiaynError(Exception):
@@ -11,17 +14,25 @@ class InvalidInputError(DiaynError):
     """A request, state or trajectory that cannot be answered."""
 
 
-class UnknownSkillError(InvalidInputError):
-    """A skill name or number that the bundle does not have."""
+class NotFoundError(InvalidInputError):
+    """A skill or model that is not there."""
+
+
+class GoalEndedError(DiaynError):
+    """A step that got no action, because the goal has run all its steps or the robot fell."""
+
+
+class ServiceError(DiaynError):
+    """A server that cannot start, cannot be reached, or did not answer in time."""
 
 
 class BundleError(DiaynError):
     """A bundle that is missing, damaged, or from a newer release."""
 
 
-def one_line(error: ValidationError) -> str:
+def one_line(error: "ValidationError") -> str:
     """Every complaint of a validation error, each after the key that it is about."""
     return "; ".join(
         f"{'.'.join(map(str, item['loc']))}: {item['msg']}".removeprefix(": ")
         for item in error.errors()
-    )
+    ).replace("Value error, ", "")

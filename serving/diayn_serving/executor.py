@@ -20,6 +20,12 @@ class Outcome(Enum):
     FELL = "fell"
 
 
+def checked_steps(steps: int) -> int:
+    if not isinstance(steps, Integral) or not 1 <= steps <= MAX_STEPS:
+        raise InvalidInputError(f"steps is {steps!r}, and must be from 1 to {MAX_STEPS}.")
+    return int(steps)
+
+
 class RobotInterface:
     """A robot's sensor and command paths, worked out once for all its goals."""
 
@@ -50,10 +56,8 @@ class Executor:
         self, interface: RobotInterface, skill: int, steps: int, last_action: Floats | None = None
     ) -> None:
         """`last_action` carries the history over from a goal that this one interrupts."""
-        if not isinstance(steps, Integral) or not 1 <= steps <= MAX_STEPS:
-            raise InvalidInputError(f"steps is {steps!r}, and must be from 1 to {MAX_STEPS}.")
         self.skill = skill
-        self.steps = steps
+        self.steps = checked_steps(steps)
         self.steps_done = 0
         self.last_action = last_action
         self.outcome: Outcome | None = None
@@ -84,15 +88,15 @@ class Executor:
         """As `observe`, for a caller that builds observations, and judges falls, itself."""
         if self.outcome is not None:
             return self.outcome
-        row = checked_rows(observation, self._interface.observation.names, "The observation")
-        if row.ndim != 1:
-            raise InvalidInputError(f"A step takes one observation, not shape {row.shape}.")
-        return row
+        rows = checked_rows(observation, self._interface.observation.names, "The observation")
+        if rows.size != rows.shape[-1]:
+            raise InvalidInputError(f"A step takes one observation, not {len(rows)}.")
+        return rows.ravel()
 
     def commit(self, action: Floats) -> Floats:
         """Count the step, and return the joint command for the policy's action."""
         command = self._interface.command(action)
-        self.last_action = action
+        self.last_action = action.copy()
         self.steps_done += 1
         if self.steps_done == self.steps:
             self.outcome = Outcome.COMPLETED

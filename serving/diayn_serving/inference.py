@@ -1,28 +1,15 @@
 """Which skill explains a trajectory."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from diayn_serving.arrays import Floats, checked_rows
+from diayn_serving.arrays import Floats, as_rows, checked_rows
 from diayn_serving.bundle import Bundle
+from diayn_serving.calls import Inference
 from diayn_serving.errors import InvalidInputError
 
 # The graph's working memory grows with the rows that it is given at once.
-_CHUNK_ROWS = 1024
-
-
-@dataclass(frozen=True)
-class Inference:
-    skill: int
-    """The argmax over z of the sum of log q(z | s)."""
-    name: str
-    known: bool
-    """False where the motion is unlike every skill, or is a single state."""
-    probabilities: tuple[float, ...]
-    view: str
-    version: str
+CHUNK_ROWS = 1024
 
 
 def posterior(mean_log_probs: Floats, evidence: float | Floats) -> Floats:
@@ -37,17 +24,18 @@ def infer_skill(bundle: Bundle, observations: ArrayLike) -> Inference:
     Where the policy observes its last action, the rows may hold those columns or leave them out.
     """
     view, names = bundle.manifest.views[0], bundle.robot.observation_names
-    if _width(observations) == len(view.columns):
+    observations = as_rows(observations, "The trajectory")
+    if observations.shape[-1] == len(view.columns):
         names = list(view.columns)
     rows = np.atleast_2d(checked_rows(observations, names, "The trajectory"))
     columns = [names.index(name) for name in view.columns]
 
     total, surprise = np.zeros(len(bundle.skill_names)), 0.0
-    for start in range(0, len(rows), _CHUNK_ROWS):
+    for start in range(0, len(rows), CHUNK_ROWS):
         # One row more, for the transition into the next chunk.
-        chunk = rows[start : start + _CHUNK_ROWS + 1].take(columns, axis=1)
+        chunk = rows[start : start + CHUNK_ROWS + 1].take(columns, axis=1)
         log_probs, surprises = bundle.discriminator(view, chunk)
-        total += log_probs[:_CHUNK_ROWS].sum(0, dtype=np.float64)
+        total += log_probs[:CHUNK_ROWS].sum(0, dtype=np.float64)
         surprise += float(surprises.sum(dtype=np.float64))
     if not (np.isfinite(total).all() and np.isfinite(surprise)):
         raise InvalidInputError("The trajectory's values are too large to be robot state.")
@@ -62,10 +50,3 @@ def infer_skill(bundle: Bundle, observations: ArrayLike) -> Inference:
         view=view.name,
         version=bundle.version,
     )
-
-
-def _width(observations: ArrayLike) -> int | None:
-    try:
-        return np.shape(observations)[-1]
-    except (ValueError, IndexError):
-        return None

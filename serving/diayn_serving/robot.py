@@ -84,3 +84,8 @@ class Robot(Record):
     @property
     def observation_names(self) -> list[str]:
         return [column.name for column in self.observation]
+
+    @property
+    def sensed(self) -> list[int]:
+        """The observation's columns that are not past actions: all that a discriminator may see."""
+        return [index for index, column in enumerate(self.observation) if column.frame != "action"]

@@ -6,12 +6,6 @@ import torch
 from torch import Tensor, nn
 
 
-def fast_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 on processors that multiply it natively, at about three times the speed."""
-    native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
-
-
 class Normaliser(nn.Module):
     """Brings each column to zero mean and unit variance, by the data seen so far."""
 
@@ -43,25 +37,22 @@ class Normaliser(nn.Module):
 
 
 class Mlp(nn.Module):
-    """Two hidden ReLU layers. With `copies`, that many networks run as one batched product."""
+    """Two hidden ReLU layers. Several `copies` are independent networks in one batched product."""
 
-    def __init__(self, inputs: int, width: int, outputs: int, copies: int | None = None) -> None:
+    def __init__(self, inputs: int, width: int, outputs: int, copies: int = 1) -> None:
         super().__init__()
         self.copies = copies
 
         def uniform(fan_in: int, *shape: int) -> nn.Parameter:
-            lead = () if copies is None else (copies,)
-            return nn.Parameter((2 * torch.rand(*lead, *shape) - 1) / math.sqrt(fan_in))
+            values = (2 * torch.rand(copies, *shape) - 1) / math.sqrt(fan_in)
+            return nn.Parameter(values, requires_grad=False)
 
         self.w1, self.b1 = uniform(inputs, inputs, width), uniform(inputs, 1, width)
         self.w2, self.b2 = uniform(width, width, width), uniform(width, 1, width)
-        self.w3, self.b3 = uniform(width, width, outputs), uniform(width, 1, outputs)
+        self.w3, self.b3 = uniform(width, outputs, width), uniform(width, 1, outputs)
 
-    def forward(self, x: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
-        """(N, inputs) to float32 ([copies,] N, outputs). The hidden layers run in `dtype`."""
-        x, affine = x.to(dtype), torch.addmm
-        if self.copies is not None:
-            x, affine = x.expand(self.copies, -1, -1), torch.baddbmm
-        x = affine(self.b1.to(dtype), x, self.w1.to(dtype)).relu_()
-        x = affine(self.b2.to(dtype), x, self.w2.to(dtype)).relu_()
-        return affine(self.b3, x.float(), self.w3)
+    def forward(self, x: Tensor, copy: int = 0) -> Tensor:
+        """(N, inputs) to (N, outputs), through one copy, in float32. `Learner` trains it."""
+        x = torch.addmm(self.b1[copy], x, self.w1[copy]).relu()
+        x = torch.addmm(self.b2[copy], x, self.w2[copy]).relu()
+        return torch.addmm(self.b3[copy], x, self.w3[copy].T)

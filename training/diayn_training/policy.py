@@ -9,17 +9,32 @@ from torch.nn.functional import softplus
 from diayn_serving.robot import Robot
 from diayn_training.networks import Mlp, Normaliser
 
-_LOG_STD_RANGE = (-5.0, 1.0)
+_LOG_STD_LOW, _LOG_STD_SPAN, _LOG_STD_SHIFT = -4.0, 5.0, 1.0
 
 
-def squashed_sample(output: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
-    """tanh(mean + std * noise) and its log density, from (N, 2 * actions) network output."""
-    mean, raw = output.chunk(2, -1)
-    log_std = raw.clamp(*_LOG_STD_RANGE)
-    sample = torch.addcmul(mean, log_std.exp(), noise)
-    log_slope = 2 * (math.log(2) - sample - softplus(-2 * sample))
-    log_density = -0.5 * (noise.square() + math.log(2 * math.pi)) - log_std - log_slope
-    return sample.tanh(), log_density.sum(-1)
+class SquashedGaussian:
+    """One draw of tanh(mean + std * noise), from (N, 2 * actions) network output."""
+
+    def __init__(self, output: Tensor, noise: Tensor) -> None:
+        mean, raw = output.chunk(2, -1)
+        self._noise, self._share = noise, (raw + _LOG_STD_SHIFT).sigmoid()
+        self._log_std = _LOG_STD_LOW + _LOG_STD_SPAN * self._share
+        self._offset = self._log_std.exp() * noise
+        self._sample = mean + self._offset
+        self.choices = self._sample.tanh()
+
+    def log_density(self) -> Tensor:
+        """(N,): log pi of the draw."""
+        # log(1 - tanh(u)^2) = 2 (log 2 - u - softplus(-2u)), which does not underflow.
+        terms = 2 * (self._sample + softplus(-2 * self._sample)) - self._log_std
+        constant = self.choices.shape[-1] * (2 * math.log(2) + 0.5 * math.log(2 * math.pi))
+        return terms.addcmul(self._noise, self._noise, value=-0.5).sum(-1) - constant
+
+    def loss_gradient(self, value_gradient: Tensor, alpha: Tensor) -> Tensor:
+        """The gradient of alpha * log pi - Q by the network's output, given dQ / d choices."""
+        by_mean = 2 * alpha * self.choices - value_gradient * (1 - self.choices.square())
+        by_log_std = by_mean * self._offset - alpha
+        return torch.cat([by_mean, by_log_std * _LOG_STD_SPAN * self._share * (1 - self._share)], -1)
 
 
 class Policy(nn.Module):

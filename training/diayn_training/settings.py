@@ -15,6 +15,8 @@ class Settings(Record):
     seed: int = Field(0, ge=0, lt=2**63)
     device: Literal["cpu", "cuda"] = "cpu"
 
+    checkpoint_s: PositiveFloat = 60.0
+
     simulations: PositiveInt = 128
     steps_per_update: PositiveInt = 32
     batch: PositiveInt = 256
@@ -38,4 +40,8 @@ class Settings(Record):
     entropy: float = -0.2
     final_entropy: float = -1.0
 
+    discriminator_updates: PositiveInt = 2000
+    """For the exported discriminator, which is fitted when learning has ended."""
+    bfloat16: bool = True
+    """Multiply in bfloat16 while learning, on a processor that does so natively."""
     x: dict[str, float] = {}

@@ -2,13 +2,16 @@
 
 import math
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from diayn_training.errors import RunError
+from diayn_training.learner import Learner
 from diayn_training.objectives import OBJECTIVES
-from diayn_training.policy import Policy, squashed_sample
+from diayn_training.policy import Policy, SquashedGaussian
 from diayn_training.replay import Replay
 from diayn_training.sac import Sac
 from diayn_training.settings import Settings
@@ -17,16 +20,29 @@ from diayn_training.simulation.episodes import Episodes
 from diayn_training.simulation.world import World
 
 
+_COUNTERS = ("steps", "updates", "falls", "blow_ups")
+
+
+def _checked_device(name: str) -> torch.device:
+    if name == "cuda" and not torch.cuda.is_available():
+        built = torch.backends.cuda.is_built()
+        cause = "torch finds no NVIDIA GPU and driver" if built else "this torch is a CPU build"
+        raise RunError(f"CUDA was asked for, but {cause}. Use --device cpu, or a machine with both.")
+    return torch.device(name)
+
+
 class Trainer(nn.Module):
     """Physics runs on other threads while this one updates, in lockstep, so runs are repeatable."""
 
     def __init__(self, world: World, settings: Settings, threads: int = 0) -> None:
         super().__init__()
         torch.set_num_threads(1)
+        # Adam's moments for dead units decay into denormals, which are slow.
+        torch.set_flush_denormal(True)
         torch.manual_seed(settings.seed)
         self.world, self.settings = world, settings
         self.rng = np.random.default_rng(settings.seed)
-        self._device = torch.device(settings.device)
+        self._device = _checked_device(settings.device)
         robot, size = world.robot, settings.simulations
         discount = settings.discount or math.exp(-robot.period_s / settings.horizon_s)
 
@@ -51,8 +67,9 @@ class Trainer(nn.Module):
             max(1, round(settings.window_s * robot.rate_hz)),
             discount,
         )
-        optimisers = [self.sac.critic_optimiser, self.sac.actor_optimiser, objective.optimiser]
-        self.optimisers = [optimiser for optimiser in optimisers if optimiser is not None]
+        self._learners = [module for module in self.modules() if isinstance(module, Learner)]
+        for module in (objective, self.sac):
+            module.to(self._device)
         self.skills = objective.draw(self.rng, size)
         self.noise = torch.zeros(size, self.policy.actions)
         self.steps = self.updates = self.falls = self.blow_ups = 0
@@ -97,7 +114,7 @@ class Trainer(nn.Module):
             keep = math.exp(-dt / x.get("ns", 1e-6))
             self.noise = keep * self.noise + math.sqrt(1 - keep**2) * torch.randn_like(self.noise)
             output = self.policy.output(observations, torch.from_numpy(self.skills))
-            choices, _ = squashed_sample(output, self.noise)
+            choices = SquashedGaussian(output, self.noise).choices
         return choices.cpu().numpy(), self.policy.action(observations, choices).cpu().numpy()
 
     def _learn(self, progress: float) -> None:
@@ -110,8 +127,8 @@ class Trainer(nn.Module):
             self.policy.codes.copy_(self.objective.codes())
         late = min(max(2 * progress - 1, 0), 1)
         rate = settings.learning_rate + late * (settings.final_learning_rate - settings.learning_rate)
-        for optimiser in self.optimisers:
-            optimiser.param_groups[0]["lr"] = rate
+        for learner in self._learners:
+            learner.rate = rate
         self.sac.entropy = settings.entropy + progress * (settings.final_entropy - settings.entropy)
         while self.updates < due:
             batch = self.replay.sample(settings.batch, self._device)
@@ -119,3 +136,42 @@ class Trainer(nn.Module):
             self.updates += 1
             self.curves |= curves | self.sac.update(batch, reward, with_actor=self.updates % 2 == 0)
             self.curves["objective/reward"] = reward
+
+    def _arrays(self) -> dict[str, Any]:
+        episodes = self.episodes
+        return {
+            "skills": self.skills,
+            "noise": self.noise.numpy(),
+            "ages": episodes.ages,
+            "states": episodes.states,
+            "last_actions": episodes.last_actions,
+        }
+
+    def snapshot(self) -> tuple[dict[str, Tensor], dict[str, Any]]:
+        """Tensors and JSON values from which `restore` continues exactly."""
+        tensors = self.state_dict()
+        rows = tensors.pop("replay.rows")[: len(self.replay)]
+        # A network's tensors share storage, which safetensors refuses.
+        tensors = {name: tensor.cpu().clone() for name, tensor in tensors.items()}
+        tensors |= {"replay.rows": rows, "random": torch.get_rng_state()}
+        groups = {"array": self._arrays(), "simulation": self.episodes.simulation.snapshot()}
+        for group, arrays in groups.items():
+            tensors |= {f"{group}/{k}": torch.tensor(v).contiguous() for k, v in arrays.items()}
+        counters = {name: getattr(self, name) for name in _COUNTERS}
+        return tensors, counters | {"random": self.rng.bit_generator.state}
+
+    def restore(self, tensors: dict[str, Tensor], values: dict[str, Any]) -> None:
+        for name, tensor in self.state_dict().items():
+            saved = tensors[name]
+            (tensor[: len(saved)] if name == "replay.rows" else tensor).copy_(saved)
+        for name, array in self._arrays().items():
+            array[...] = tensors[f"array/{name}"].numpy()
+        for name in _COUNTERS:
+            setattr(self, name, values[name])
+        torch.set_rng_state(tensors["random"])
+        self.rng.bit_generator.state = values["random"]
+        simulation = self.episodes.simulation
+        saved_state = {k: tensors[f"simulation/{k}"].numpy() for k in simulation.snapshot()}
+        if not simulation.restore(saved_state):
+            self.episodes.begin(np.ones(simulation.size, bool))
+            self.replay.growing.fill_(False)

@@ -18,8 +18,7 @@ from diayn_training.simulation.world import World
 
 def anchored_log_q(features: Tensor, anchors: Tensor, width: float) -> Tensor:
     """(N, skills): log q(z | s), for q in proportion to exp(-|f(s) - a_z|^2 / 2 width^2)."""
-    closeness = torch.addmm(-0.5 * anchors.square().sum(1), features, anchors.T)
-    return (closeness / width**2).log_softmax(1)
+    return (torch.cdist(features, anchors) / -width).log_softmax(1)
 
 
 class Anchored(Objective):
@@ -53,7 +52,7 @@ class Anchored(Objective):
         self.register_buffer("origin", torch.zeros(d))
         self.register_buffer("scale", torch.full((d,), self._least))
         self.register_buffer("recent", torch.zeros(settings.simulations, d))
-        self.register_buffer("bonus", torch.full((count,), x.get("b", 0.5)))
+        self.register_buffer("bonus", torch.full((count,), x.get("fp", 1.0)))
         self.register_buffer("falls", torch.zeros(count))
 
     def codes(self) -> Tensor:
@@ -77,16 +76,16 @@ class Anchored(Objective):
             recent = self.recent.numpy()
             recent += (features[:, : self._d] - recent) * min(self._dt, 1)
             recent[step.restarted] = 0
-            rms = math.sqrt(float(np.square(recent).sum(1).mean()))
+            rms = math.sqrt(float(np.square(recent).sum(1).mean())) * 1.1
             scale = self.scale.numpy()
-            scale += (max(self._least, x.get("rm", 2.0) * rms) - scale) * self._dt / 20
+            scale += (max(self._least, (x.get("g0", 1.6) + progress * (x.get("g1", 1.2) - x.get("g0", 1.6))) * rms / float(self.anchors.square().sum(1).mean().sqrt())) - scale) * self._dt / 10
         if x.get("ft") and progress > x.get("fs", 0.3):
             k = len(self.anchors)
             falls = np.bincount(skills[step.endings.fell], minlength=k)
             allowed = np.bincount(skills, minlength=k) * self._dt * x["ft"] / 10
             bonus = self.bonus.numpy()
             bonus *= np.exp(x.get("fk", 0.003) * (falls - allowed))
-            np.clip(bonus, x.get("b", 0.5), x.get("bmax", 10), out=bonus)
+            np.clip(bonus, x.get("fp", 1.0), x.get("bmax", 30), out=bonus)
         change = step.states[:, self._history] - states[:, self._history]
         cost = np.square(change / (self._dt * 10)).mean(1) if self._history else np.zeros(len(states))
         return np.column_stack([features, cost])
@@ -94,7 +93,7 @@ class Anchored(Objective):
     def reward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
         x = self.x
         features = (batch.signals[:, : self._d] - self.origin) / self.scale
-        width = x.get("sig", 0.7)
+        width = x.get("sig", 0.5)
         if x.get("dist"):
             a = self.anchors[batch.skills]
             reward = x["dist"] * (a.norm(dim=1) - (features - a).norm(dim=1))
@@ -107,7 +106,6 @@ class Anchored(Objective):
         if self._turning:
             miss = batch.signals[:, self._d] / self._turn_rate - self.turns[batch.skills]
             reward = reward - x.get("tw", 0.5) * ((miss.square() + 0.04).sqrt() - 0.2).clamp(max=3)
-        reward = reward + self.bonus[batch.skills] - x.get("sm", 0.1) * batch.signals[:, -1]
-        if x.get("fp"):
-            reward = reward - x["fp"] / self._dt * (batch.discounts == 0) / batch.weights
+        reward = reward + x.get("b", 0) - x.get("sm", 0.1) * batch.signals[:, -1]
+        reward = reward - self.bonus[batch.skills] / self._dt * (batch.discounts == 0) / batch.weights
         return reward, {"objective/scale": self.scale[0], "objective/bonus": self.bonus, "objective/roughness": batch.signals[:, -1]}

@@ -30,10 +30,8 @@ class Objective(nn.Module):
         self.extras += [name for name in self.more_extras(world) if name not in self.extras]
         observed = len(robot.observation)
         self.features = slice(observed, observed + len(world.features))
-        self.sensed = [i for i, column in enumerate(robot.observation) if column.frame != "action"]
-        """The observation's columns that are not actions."""
+        self.sensed = robot.sensed
         self.normaliser = Normaliser(observed + len(self.extras))
-        self.optimiser: torch.optim.Optimizer | None = None
 
     def more_extras(self, world: World) -> list[str]:
         return [name for name in world.robot.upright if name not in world.robot.observation_names]

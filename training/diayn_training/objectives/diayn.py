@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from diayn_training.networks import Mlp, fast_dtype
+from diayn_training.learner import Learner
+from diayn_training.networks import Mlp
 from diayn_training.objectives.base import Objective
 from diayn_training.replay import Batch
-from diayn_training.sac import descend
 from diayn_training.settings import Settings
 from diayn_training.simulation.world import World
 
@@ -34,20 +34,18 @@ class Diayn(Objective):
     def __init__(self, world: World, settings: Settings) -> None:
         super().__init__(world, settings)
         self._seen = self.seen_columns()
-        self.discriminator = Mlp(len(self._seen), settings.width, settings.skills)
+        network = Mlp(len(self._seen), settings.width, settings.skills)
+        self.discriminator = Learner(network, settings)
         self.register_buffer("log_prior", torch.full((settings.skills,), -math.log(settings.skills)))
-        self.to(settings.device)
-        self._dtype = fast_dtype(torch.device(settings.device))
-        self._weights = list(self.discriminator.parameters())
-        self.optimiser: torch.optim.Optimizer = torch.optim.Adam(self._weights, fused=True)
 
     def seen_columns(self) -> list[int]:
         return self.sensed
 
     def reward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
-        logits = self.discriminator(self.normaliser(batch.next_states)[:, self._seen], self._dtype)
+        run = self.discriminator(self.normaliser(batch.next_states)[:, self._seen])
+        logits = run.outputs.requires_grad_()[0]
         reward = diversity_reward(logits, batch.skills, self.log_prior)
-        descend(self.optimiser, self._weights, -reward.mean())
+        self.discriminator.minimise(run, -reward.mean())
         return reward.detach(), {"objective/accuracy": logits.argmax(1) == batch.skills}
 
 

@@ -4,12 +4,12 @@ import math
 from typing import Any, ClassVar
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from diayn_training.networks import Mlp, fast_dtype
+from diayn_training.learner import Learner
+from diayn_training.networks import Mlp
 from diayn_training.objectives.base import Objective
 from diayn_training.replay import Batch
-from diayn_training.sac import descend
 from diayn_training.settings import Settings
 from diayn_training.simulation.world import World
 
@@ -26,17 +26,17 @@ class Metra(Objective):
 
     defaults: ClassVar[dict[str, Any]] = {"skill_s": 0.0, "episode_s": 10.0}
     directions: Tensor
+    log_lambda: Tensor
 
     def __init__(self, world: World, settings: Settings) -> None:
         super().__init__(world, settings)
         observed = len(world.robot.observation)
         self._seen = self.sensed + [observed + self.extras.index(c.name) for c in world.track]
-        self.phi = Mlp(len(self._seen), settings.width, settings.skills)
-        self.log_lambda = nn.Parameter(torch.tensor(math.log(30.0)))
+        # In float32: the reward is a small difference between large numbers.
+        network = Mlp(len(self._seen), settings.width, settings.skills)
+        self.phi = Learner(network, settings, exact=True)
+        self.register_buffer("log_lambda", torch.tensor(math.log(30.0)))
         self.register_buffer("directions", directions(settings.skills))
-        self.to(settings.device)
-        self._weights = [*self.phi.parameters(), self.log_lambda]
-        self.optimiser: torch.optim.Optimizer = torch.optim.Adam(self._weights, fused=True)
 
     def more_extras(self, world: World) -> list[str]:
         # As in its paper, phi sees where the robot is.
@@ -44,13 +44,13 @@ class Metra(Objective):
 
     def reward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
         both = self.normaliser(torch.cat([batch.states, batch.next_states]))[:, self._seen]
-        # In float32: the reward is a small difference between large numbers.
-        before, after = self.phi(both).chunk(2)
+        run = self.phi(both)
+        before, after = run.outputs.requires_grad_()[0].chunk(2)
         moved = after - before
         reward = (moved * self.directions[batch.skills]).sum(1)
         slack = (1 - moved.square().mean(1)).clamp(max=_SLACK).mean()
-        weight = self.log_lambda.detach().exp()
-        loss = -reward.mean() - weight * slack + self.log_lambda * slack.detach()
-        descend(self.optimiser, self._weights, loss)
+        weight = self.log_lambda.exp()
+        self.phi.minimise(run, -reward.mean() - weight * slack)
+        self.log_lambda -= self.settings.x.get("ll", 1e-3) * slack.detach().div(0.01).clamp(-1, 1)
         reward = reward.detach() * self.settings.x.get("ms", 1.0) + self.settings.x.get("b", 0.0)
         return reward, {"objective/lambda": weight}

@@ -113,6 +113,9 @@ class GymSimulation:
         blew_up = ~np.isfinite(self._observations).all(1)
         return Endings(self._ended[:, 0] & ~blew_up, self._ended[:, 1].copy(), blew_up)
 
+    def poses(self) -> Floats:
+        return self._observations.copy()
+
     def snapshot(self) -> dict[str, Floats]:
         return {}
 

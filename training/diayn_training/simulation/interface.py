@@ -34,6 +34,9 @@ class Simulation(Protocol):
 
     def endings(self, state: RobotState) -> Endings: ...
 
+    def poses(self) -> Floats:
+        """A row for each simulation from which it can be drawn."""
+
     def snapshot(self) -> dict[str, Floats]:
         """What `restore` needs, apart from the random generator."""
 

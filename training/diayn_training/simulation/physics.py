@@ -191,6 +191,9 @@ class MujocoSimulation:
             fell = fell | (self._contacts[:, 0] > 0)
         return Endings(fell & ~blew_up, np.zeros(self.size, bool), blew_up)
 
+    def poses(self) -> Floats:
+        return self._qpos.copy()
+
     def snapshot(self) -> dict[str, Floats]:
         return {"state": self.batch.state.copy()}
 

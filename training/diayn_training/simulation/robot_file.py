@@ -143,4 +143,4 @@ def parse_robot_file(content: bytes, source: object) -> RobotFile:
     except (yaml.YAMLError, RecursionError) as error:
         raise RobotError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from error
     except ValidationError as error:
-        raise RobotError(f"{source}: {one_line(error).replace('Value error, ', '')}") from error
+        raise RobotError(f"{source}: {one_line(error)}") from error

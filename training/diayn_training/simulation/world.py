@@ -36,6 +36,18 @@ class World:
         self.features = select_state(self.robot, file, "features", file.features)
         self.track = select_state(self.robot, file, "track", file.track)
 
+    @property
+    def travels(self) -> bool:
+        """Whether f(s) is a velocity along the floor: on a line, or a plane, perhaps with turning."""
+        units = [column.unit for column in self.features]
+        vertical = any(column.name.endswith(".z") for column in self.features)
+        return not vertical and units in (["m/s"], ["m/s", "m/s"], ["m/s", "m/s", "rad/s"])
+
+    @property
+    def turns(self) -> bool:
+        """Whether it travels, and the last column of f(s) is its rate of turning."""
+        return self.travels and len(self.features) == 3
+
     @classmethod
     def load(cls, source: str) -> "World":
         """From a preset's name, a robot file, or `gym:ENV_ID`."""

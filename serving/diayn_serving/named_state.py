@@ -1,0 +1,83 @@
+"""Robot state from outside, with its joints matched by name."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from diayn_serving.arrays import Floats
+from diayn_serving.errors import InvalidInputError
+from diayn_serving.robot import Robot
+from diayn_serving.state import RobotState
+
+
+@dataclass(frozen=True)
+class NamedState:
+    """What a robot's sensors report, in the units and frames of `RobotState`.
+
+    Joints may come in any order, and those that the model does not have are ignored. Leave out
+    what the model does not observe.
+    """
+
+    joint_names: Sequence[str]
+    joint_positions: ArrayLike
+    joint_velocities: ArrayLike
+    stamp_s: float | None = None
+    orientation: ArrayLike | None = None
+    """wxyz."""
+    angular_velocity: ArrayLike | None = None
+    position: ArrayLike | None = None
+    linear_velocity: ArrayLike | None = None
+
+
+def checked_vector(values: ArrayLike | None, size: int, what: str) -> Floats | None:
+    if values is None:
+        return None
+    try:
+        vector = np.array(values, float)
+    except (TypeError, ValueError) as error:
+        raise InvalidInputError(f"The state's {what} must be {size} numbers.") from error
+    if vector.shape != (size,):
+        raise InvalidInputError(f"The state's {what} has {vector.size} values, not {size}.")
+    return vector
+
+
+class StateMapper:
+    """Puts named state in the robot's order."""
+
+    def __init__(self, robot: Robot) -> None:
+        self._names = robot.joint_names
+        observed = set(robot.observation_names)
+        self.needed = [n for n in self._names if {f"{n}.pos", f"{n}.vel"} & observed]
+        """The joints that the policy observes."""
+
+    def __call__(self, named: NamedState) -> RobotState:
+        places = {name: place for place, name in enumerate(named.joint_names)}
+        count = len(named.joint_names)
+        if len(places) < count:
+            raise InvalidInputError("The state names a joint twice.")
+        if missing := [name for name in self.needed if name not in places]:
+            raise InvalidInputError(f"The state lacks the joints {', '.join(missing)}.")
+        if named.stamp_s is not None and not math.isfinite(named.stamp_s):
+            raise InvalidInputError(f"The state's stamp is {named.stamp_s}.")
+        # A joint that is absent reads the NaN appended below.
+        order = [places.get(name, count) for name in self._names]
+
+        def in_order(values: ArrayLike, what: str) -> Floats | None:
+            vector = checked_vector(values, count, what)
+            return None if vector is None else np.append(vector, np.nan)[order]
+
+        orientation = checked_vector(named.orientation, 4, "orientation")
+        if orientation is not None and not 0.8 < (length := math.hypot(*orientation)) < 1.2:
+            raise InvalidInputError(f"The state's orientation has length {length:.3g}, not 1.")
+        return RobotState(
+            stamp_s=named.stamp_s,
+            joint_position=in_order(named.joint_positions, "joint_positions"),
+            joint_velocity=in_order(named.joint_velocities, "joint_velocities"),
+            orientation=orientation,
+            angular_velocity=checked_vector(named.angular_velocity, 3, "angular_velocity"),
+            position=checked_vector(named.position, 3, "position"),
+            linear_velocity=checked_vector(named.linear_velocity, 3, "linear_velocity"),
+        )

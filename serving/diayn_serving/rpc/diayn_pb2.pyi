@@ -1,0 +1,180 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    OUTCOME_UNSPECIFIED: _ClassVar[Outcome]
+    OUTCOME_COMPLETED: _ClassVar[Outcome]
+    OUTCOME_FELL: _ClassVar[Outcome]
+OUTCOME_UNSPECIFIED: Outcome
+OUTCOME_COMPLETED: Outcome
+OUTCOME_FELL: Outcome
+
+class Matrix(_message.Message):
+    __slots__ = ("columns", "data")
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    columns: int
+    data: bytes
+    def __init__(self, columns: _Optional[int] = ..., data: _Optional[bytes] = ...) -> None: ...
+
+class GetModelRequest(_message.Message):
+    __slots__ = ("model",)
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    model: str
+    def __init__(self, model: _Optional[str] = ...) -> None: ...
+
+class Skill(_message.Message):
+    __slots__ = ("id", "name")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    name: str
+    def __init__(self, id: _Optional[int] = ..., name: _Optional[str] = ...) -> None: ...
+
+class GetModelResponse(_message.Message):
+    __slots__ = ("name", "version", "rate_hz", "observation_names", "actuator_names", "command_mode", "skills")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    RATE_HZ_FIELD_NUMBER: _ClassVar[int]
+    OBSERVATION_NAMES_FIELD_NUMBER: _ClassVar[int]
+    ACTUATOR_NAMES_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_MODE_FIELD_NUMBER: _ClassVar[int]
+    SKILLS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    version: str
+    rate_hz: float
+    observation_names: _containers.RepeatedScalarFieldContainer[str]
+    actuator_names: _containers.RepeatedScalarFieldContainer[str]
+    command_mode: str
+    skills: _containers.RepeatedCompositeFieldContainer[Skill]
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., rate_hz: _Optional[float] = ..., observation_names: _Optional[_Iterable[str]] = ..., actuator_names: _Optional[_Iterable[str]] = ..., command_mode: _Optional[str] = ..., skills: _Optional[_Iterable[_Union[Skill, _Mapping]]] = ...) -> None: ...
+
+class ActRequest(_message.Message):
+    __slots__ = ("model", "skill", "observations")
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    SKILL_FIELD_NUMBER: _ClassVar[int]
+    OBSERVATIONS_FIELD_NUMBER: _ClassVar[int]
+    model: str
+    skill: str
+    observations: Matrix
+    def __init__(self, model: _Optional[str] = ..., skill: _Optional[str] = ..., observations: _Optional[_Union[Matrix, _Mapping]] = ...) -> None: ...
+
+class ActResponse(_message.Message):
+    __slots__ = ("actions", "version")
+    ACTIONS_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    actions: Matrix
+    version: str
+    def __init__(self, actions: _Optional[_Union[Matrix, _Mapping]] = ..., version: _Optional[str] = ...) -> None: ...
+
+class Goal(_message.Message):
+    __slots__ = ("model", "skill", "steps")
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    SKILL_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    model: str
+    skill: str
+    steps: int
+    def __init__(self, model: _Optional[str] = ..., skill: _Optional[str] = ..., steps: _Optional[int] = ...) -> None: ...
+
+class Vector3(_message.Message):
+    __slots__ = ("x", "y", "z")
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    Z_FIELD_NUMBER: _ClassVar[int]
+    x: float
+    y: float
+    z: float
+    def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ..., z: _Optional[float] = ...) -> None: ...
+
+class Quaternion(_message.Message):
+    __slots__ = ("w", "x", "y", "z")
+    W_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    Z_FIELD_NUMBER: _ClassVar[int]
+    w: float
+    x: float
+    y: float
+    z: float
+    def __init__(self, w: _Optional[float] = ..., x: _Optional[float] = ..., y: _Optional[float] = ..., z: _Optional[float] = ...) -> None: ...
+
+class RobotState(_message.Message):
+    __slots__ = ("stamp_s", "joint_names", "joint_positions", "joint_velocities", "orientation", "angular_velocity", "position", "linear_velocity")
+    STAMP_S_FIELD_NUMBER: _ClassVar[int]
+    JOINT_NAMES_FIELD_NUMBER: _ClassVar[int]
+    JOINT_POSITIONS_FIELD_NUMBER: _ClassVar[int]
+    JOINT_VELOCITIES_FIELD_NUMBER: _ClassVar[int]
+    ORIENTATION_FIELD_NUMBER: _ClassVar[int]
+    ANGULAR_VELOCITY_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    LINEAR_VELOCITY_FIELD_NUMBER: _ClassVar[int]
+    stamp_s: float
+    joint_names: _containers.RepeatedScalarFieldContainer[str]
+    joint_positions: _containers.RepeatedScalarFieldContainer[float]
+    joint_velocities: _containers.RepeatedScalarFieldContainer[float]
+    orientation: Quaternion
+    angular_velocity: Vector3
+    position: Vector3
+    linear_velocity: Vector3
+    def __init__(self, stamp_s: _Optional[float] = ..., joint_names: _Optional[_Iterable[str]] = ..., joint_positions: _Optional[_Iterable[float]] = ..., joint_velocities: _Optional[_Iterable[float]] = ..., orientation: _Optional[_Union[Quaternion, _Mapping]] = ..., angular_velocity: _Optional[_Union[Vector3, _Mapping]] = ..., position: _Optional[_Union[Vector3, _Mapping]] = ..., linear_velocity: _Optional[_Union[Vector3, _Mapping]] = ...) -> None: ...
+
+class ExecuteRequest(_message.Message):
+    __slots__ = ("goal", "state", "observation")
+    GOAL_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    OBSERVATION_FIELD_NUMBER: _ClassVar[int]
+    goal: Goal
+    state: RobotState
+    observation: Matrix
+    def __init__(self, goal: _Optional[_Union[Goal, _Mapping]] = ..., state: _Optional[_Union[RobotState, _Mapping]] = ..., observation: _Optional[_Union[Matrix, _Mapping]] = ...) -> None: ...
+
+class Accepted(_message.Message):
+    __slots__ = ("skill", "version")
+    SKILL_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    skill: Skill
+    version: str
+    def __init__(self, skill: _Optional[_Union[Skill, _Mapping]] = ..., version: _Optional[str] = ...) -> None: ...
+
+class ExecuteResponse(_message.Message):
+    __slots__ = ("accepted", "action", "command", "steps_done", "outcome")
+    ACCEPTED_FIELD_NUMBER: _ClassVar[int]
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    STEPS_DONE_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    accepted: Accepted
+    action: _containers.RepeatedScalarFieldContainer[float]
+    command: _containers.RepeatedScalarFieldContainer[float]
+    steps_done: int
+    outcome: Outcome
+    def __init__(self, accepted: _Optional[_Union[Accepted, _Mapping]] = ..., action: _Optional[_Iterable[float]] = ..., command: _Optional[_Iterable[float]] = ..., steps_done: _Optional[int] = ..., outcome: _Optional[_Union[Outcome, str]] = ...) -> None: ...
+
+class InferSkillRequest(_message.Message):
+    __slots__ = ("model", "observations")
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    OBSERVATIONS_FIELD_NUMBER: _ClassVar[int]
+    model: str
+    observations: Matrix
+    def __init__(self, model: _Optional[str] = ..., observations: _Optional[_Union[Matrix, _Mapping]] = ...) -> None: ...
+
+class InferSkillResponse(_message.Message):
+    __slots__ = ("skill", "known", "probabilities", "view", "version")
+    SKILL_FIELD_NUMBER: _ClassVar[int]
+    KNOWN_FIELD_NUMBER: _ClassVar[int]
+    PROBABILITIES_FIELD_NUMBER: _ClassVar[int]
+    VIEW_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    skill: Skill
+    known: bool
+    probabilities: _containers.RepeatedScalarFieldContainer[float]
+    view: str
+    version: str
+    def __init__(self, skill: _Optional[_Union[Skill, _Mapping]] = ..., known: bool = ..., probabilities: _Optional[_Iterable[float]] = ..., view: _Optional[str] = ..., version: _Optional[str] = ...) -> None: ...

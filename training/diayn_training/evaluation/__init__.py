@@ -1,0 +1,1 @@
+"""What skills do: rollouts, the measure, names and warnings."""

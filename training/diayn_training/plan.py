@@ -1,0 +1,80 @@
+"""What a run is asked to do: its robot, its settings and its budget."""
+
+import shlex
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any, Self
+
+from pydantic import PositiveFloat, PositiveInt, ValidationError, model_validator
+
+from diayn_serving.errors import one_line
+from diayn_serving.manifest import Recipe
+from diayn_serving.robot import Record
+from diayn_training.errors import RunError
+from diayn_training.objectives import OBJECTIVES
+from diayn_training.settings import Settings
+from diayn_training.simulation.robot_file import nearest
+
+DEFAULT_MINUTES = 10.0
+_OPTIONS = ("skills", "seed", "objective", "device")
+
+
+def make_settings(changes: Mapping[str, Any]) -> Settings:
+    """The objective's defaults, with these changes."""
+    objective = changes.get("objective", Settings().objective)
+    if objective not in OBJECTIVES:
+        raise RunError(f"There is no objective '{objective}'. {nearest(objective, OBJECTIVES)}")
+    for key in changes.keys() - Settings.model_fields.keys():
+        raise RunError(f"There is no setting '{key}'. {nearest(key, Settings.model_fields)}")
+    try:
+        return Settings(**{**OBJECTIVES[objective].defaults, **changes})
+    except ValidationError as error:
+        raise RunError(one_line(error)) from error
+
+
+class Budget(Record):
+    """How long to learn for. Only a number of steps gives a run that can be repeated exactly."""
+
+    minutes: PositiveFloat | None = None
+    steps: PositiveInt | None = None
+
+    @model_validator(mode="after")
+    def _just_one(self) -> Self:
+        if (self.minutes is None) == (self.steps is None):
+            raise ValueError("give --minutes or --steps, and not both")
+        return self
+
+    def progress(self, steps: int, elapsed_s: float) -> float:
+        return steps / self.steps if self.steps else elapsed_s / (60 * (self.minutes or 0))
+
+
+def make_budget(minutes: float | None, steps: int | None) -> Budget | None:
+    """None where neither is given."""
+    try:
+        return None if minutes is None and steps is None else Budget(minutes=minutes, steps=steps)
+    except ValidationError as error:
+        raise RunError(one_line(error)) from error
+
+
+class Plan(Record):
+    """Stored in the run's folder, so that --resume needs no other option."""
+
+    format_version: int = 1
+    robot: str
+    settings: Settings
+    budget: Budget
+
+    def recipe(self, steps: int) -> Recipe:
+        """It names no folder and no time, so that equal runs give equal bundles."""
+        settings = self.settings.model_dump(mode="json")
+        defaults = make_settings({"objective": self.settings.objective}).model_dump(mode="json")
+        words = ["diayn-train", "skills", self.robot, "--out", "RUN"]
+        for key, value in self.budget.model_dump(exclude_none=True).items():
+            words += [f"--{key}", f"{value:.15g}"]
+        for key, value in settings.items():
+            if key in _OPTIONS:
+                words += [f"--{key}", str(value)]
+            elif value != defaults[key]:
+                words += ["--set", f"{key}={'null' if value is None else value}"]
+        libraries = {name: version(name) for name in ("diayn-skills", "mujoco", "torch")}
+        return Recipe(command=shlex.join(words), steps=steps, settings=settings, libraries=libraries)

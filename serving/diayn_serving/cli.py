@@ -8,7 +8,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from diayn_serving.errors import InvalidInputError
-from diayn_serving.terminal import JsonFlag, new_app, print_json, print_table, run_app
+from diayn_serving.refusals import one_line_refusals
+from diayn_serving.terminal import JsonFlag, new_app, print_json, print_table
 
 app = new_app("Inspect, serve and recognise learned robot skills.")
 
@@ -95,4 +96,5 @@ def serve(
 def main() -> None:
     # grpc's core would print its own lines beside ours when a port is taken.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    run_app(app)
+    with one_line_refusals():
+        app()

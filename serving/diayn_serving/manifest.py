@@ -83,7 +83,22 @@ class Manifest(Record):
         named.update(name for view in self.views for name in view.columns)
         if unknown := named - set(known_columns(self.robot)):
             raise ValueError(f"the robot has no column {', '.join(sorted(unknown))}")
+        robot = self.robot
+        strangers = set(robot.actuator_names) - set(robot.joint_names)
+        if strangers and robot.command_mode != "none":
+            raise ValueError(f"the robot has no joint {', '.join(sorted(strangers))}")
+        self._check_widths(POLICY_FILE, obs=len(robot.observation), actions=len(robot.actuators))
+        for view in self.views:
+            self._check_widths(view.file, obs=len(view.columns), log_probs=len(self.skills))
         return self
+
+    def _check_widths(self, file: str, **widths: int) -> None:
+        """The test vectors are replayed on the graph, so they vouch for its shapes."""
+        probe = next(probe for probe in self.test_vectors if probe.file == file)
+        for name, width in widths.items():
+            rows = (probe.inputs | probe.outputs).get(name)
+            if not rows or not isinstance(rows[0], list) or len(rows[0]) != width:
+                raise ValueError(f"'{name}' of {file} does not have the shape (N, {width})")
 
 
 def version_of(document: dict[str, Any]) -> str:

@@ -1,33 +1,11 @@
-"""What the commands have in common: JSON output, and refusals as one line."""
+"""What the commands have in common: their options, and how they print."""
 
 import json
-import sys
 from typing import Annotated, Any
 
 import typer
 
-from diayn_serving.errors import DiaynError
-
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-
-_EXTRAS = {
-    "cpu": ["onnxruntime"],
-    "train": [
-        "filelock",
-        "gymnasium",
-        "jinja2",
-        "matplotlib",
-        "mujoco",
-        "onnx",
-        "onnxscript",
-        "PIL",
-        "safetensors",
-        "scipy",
-        "tensorboard",
-        "torch",
-        "yaml",
-    ],
-}
 
 
 def new_app(description: str) -> typer.Typer:
@@ -48,15 +26,3 @@ def print_table(rows: list[list[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
-
-
-def run_app(app: typer.Typer) -> None:
-    try:
-        app()
-    except DiaynError as error:
-        sys.exit(f"error: {' '.join(str(error).split())}")
-    except ModuleNotFoundError as error:
-        for extra, modules in _EXTRAS.items():
-            if error.name in modules:
-                sys.exit(f"error: this needs {error.name}. Install diayn-skills with its '{extra}' extra.")
-        raise

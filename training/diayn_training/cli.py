@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from diayn_serving.terminal import JsonFlag, new_app, print_json, run_app
+from diayn_serving.refusals import one_line_refusals
+from diayn_serving.terminal import JsonFlag, new_app, print_json
 from diayn_training.errors import RunError
 
 if TYPE_CHECKING:
@@ -129,4 +130,5 @@ def _print_evaluation(evaluation: "Evaluation") -> None:
 
 
 def main() -> None:
-    run_app(app)
+    with one_line_refusals():
+        app()

@@ -37,7 +37,7 @@ class Anchored(Objective):
         self._velocities = units in (["m/s"], ["m/s"] * 2, ["m/s", "m/s", "rad/s"])
         self._turning = self._velocities and len(units) == 3
         self._d = d = len(units) - self._turning
-        self.signal_width = len(units) + 1
+        self.signal_width = len(units) + 2
         self._dt = world.robot.period_s
         self._history = [i for i, c in enumerate(world.robot.observation) if c.frame == "action"]
         count = settings.skills
@@ -79,6 +79,8 @@ class Anchored(Objective):
             rms = math.sqrt(float(np.square(recent).sum(1).mean())) * 1.1
             scale = self.scale.numpy()
             scale += (max(self._least, (x.get("g0", 1.6) + progress * (x.get("g1", 1.2) - x.get("g0", 1.6))) * rms / float(self.anchors.square().sum(1).mean().sqrt())) - scale) * self._dt / 10
+        if x.get("fp1"):
+            self.bonus.fill_(x["fp"] * (x["fp1"] / x["fp"]) ** min(1, max(0, (progress - x.get("fa", 0.2)) / x.get("fw", 0.6))))
         if x.get("ft") and progress > x.get("fs", 0.3):
             k = len(self.anchors)
             falls = np.bincount(skills[step.endings.fell], minlength=k)
@@ -88,7 +90,7 @@ class Anchored(Objective):
             np.clip(bonus, x.get("fp", 1.0), x.get("bmax", 30), out=bonus)
         change = step.states[:, self._history] - states[:, self._history]
         cost = np.square(change / (self._dt * 10)).mean(1) if self._history else np.zeros(len(states))
-        return np.column_stack([features, cost])
+        return np.column_stack([features, np.square(choices).mean(1), cost])
 
     def reward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
         x = self.x
@@ -106,6 +108,6 @@ class Anchored(Objective):
         if self._turning:
             miss = batch.signals[:, self._d] / self._turn_rate - self.turns[batch.skills]
             reward = reward - x.get("tw", 0.5) * ((miss.square() + 0.04).sqrt() - 0.2).clamp(max=3)
-        reward = reward + x.get("b", 0) - x.get("sm", 0.1) * batch.signals[:, -1]
+        reward = reward + x.get("b", 0) - x.get("ec", 0) * batch.signals[:, -2] - x.get("sm", 0.1) * batch.signals[:, -1]
         reward = reward - self.bonus[batch.skills] / self._dt * (batch.discounts == 0) / batch.weights
         return reward, {"objective/scale": self.scale[0], "objective/bonus": self.bonus, "objective/roughness": batch.signals[:, -1]}

@@ -25,7 +25,7 @@ def _loading(source: object) -> Iterator[None]:
             # Gymnasium's cheetah has this. A packed model holds the resulting masses instead.
             warnings.filterwarnings("ignore", ".*settotalmass")
             yield
-    except ValueError as error:
+    except (ValueError, zipfile.BadZipFile) as error:
         cause = " ".join(str(error).split())
         missing = "opening file" in cause.lower() or "not found" in cause.lower()
         remedy = "Put the file there, or correct its path or `meshdir`" if missing else "Correct it"
@@ -36,6 +36,8 @@ def pack_model(path: Path) -> bytes:
     """A model with its includes and assets as one MuJoCo archive, the same bytes every time."""
     if not path.is_file():
         raise RobotError(f"There is no model at {path}.")
+    if path.suffix == ".mjz":
+        return path.read_bytes()
     packed = io.BytesIO()
     with _loading(path), tempfile.TemporaryDirectory() as scratch:
         spec = mujoco.MjSpec.from_file(str(path))
@@ -49,7 +51,8 @@ def pack_model(path: Path) -> bytes:
 
 def open_model(packed: bytes) -> Any:
     """The editable MjSpec of a packed model."""
-    return mujoco.MjSpec.from_zip(io.BytesIO(packed))
+    with _loading("the packed model"):
+        return mujoco.MjSpec.from_zip(io.BytesIO(packed))
 
 
 def build_model(packed: bytes, file: RobotFile, visual: bool = False) -> Any:

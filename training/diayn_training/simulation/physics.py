@@ -122,8 +122,7 @@ class MujocoSimulation:
         if self._tip is not None:
             self.batch.forward(ids, mujoco.mjtStage.mjSTAGE_POS.value)
 
-    def advance(self, commands: Floats, substeps: int | None = None) -> None:
-        """`substeps` runs a part of a control period, on a simulation that is not randomized."""
+    def advance(self, commands: Floats) -> None:
         controls = commands / self._per_control
         try:
             if self._randomize:
@@ -133,7 +132,7 @@ class MujocoSimulation:
                 self._ctrl[:] = controls
             else:
                 self._ctrl[:] = controls
-                self.batch.step(nstep=substeps or self.substeps)
+                self.batch.step(nstep=self.substeps)
         except SimulationError as error:
             self._failed[error.ids] = True
 

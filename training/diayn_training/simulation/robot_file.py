@@ -1,6 +1,7 @@
 """The robot file: everything that training is told about a robot."""
 
 import difflib
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -130,6 +131,16 @@ class RobotFile(Section):
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False)
 
 
+class _Loader(yaml.SafeLoader):
+    """PyYAML lets the last of two equal keys win, which would hide a user's edit."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        keys = Counter(key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode))
+        for key in (key for key, count in keys.items() if count > 1):
+            raise yaml.YAMLError(f"'{key}' is given twice. Keep one.")
+        return super().construct_mapping(node, deep)
+
+
 def preset_names() -> list[str]:
     return sorted(path.stem for path in PRESETS.glob("*.yaml"))
 
@@ -139,7 +150,7 @@ def parse_robot_file(content: bytes, source: object) -> RobotFile:
     if len(content) > MAX_BYTES:
         raise RobotError(f"{source} is over {MAX_BYTES} bytes, too large for a robot file.")
     try:
-        return RobotFile.model_validate(yaml.safe_load(content))
+        return RobotFile.model_validate(yaml.load(content, _Loader))
     except (yaml.YAMLError, RecursionError) as error:
         raise RobotError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from error
     except ValidationError as error:

@@ -35,6 +35,13 @@ class World:
         self.robot = describe_robot(file, self.model) if self.model else describe_environment(file)
         self.features = select_state(self.robot, file, "features", file.features)
         self.track = select_state(self.robot, file, "track", file.track)
+        if self.model:
+            starts = self.simulation(8, np.random.default_rng(0), randomized=False, threads=1)
+            if starts.endings(starts.state()).fell.all():
+                raise RobotError(
+                    "The robot starts outside the bounds of `upright`, or in a collision, so every "
+                    "episode would end at once. Correct `upright`, `start` or the home pose."
+                )
 
     @property
     def travels(self) -> bool:

@@ -1,0 +1,19 @@
+"""The `diayn-node` and `diayn-sim` commands."""
+
+from diayn_serving.refusals import one_line_refusals
+
+
+def node() -> None:
+    with one_line_refusals():
+        from diayn_ros.node import SkillNode
+        from diayn_ros.process import spin
+
+        spin(SkillNode)
+
+
+def simulator() -> None:
+    with one_line_refusals():
+        from diayn_ros.process import spin
+        from diayn_ros.simulator import SimulatorNode
+
+        spin(SimulatorNode)

@@ -1,0 +1,178 @@
+"""The lifecycle node: it passes sensors and goals to the supervisor, and publishes its decisions."""
+
+import time
+from functools import partial
+from typing import Any
+
+from lifecycle_msgs.srv import ChangeState
+from nav_msgs.msg import Odometry
+from rclpy.clock import Clock, ClockType
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import Imu, JointState
+from std_msgs.msg import Float64MultiArray
+from std_srvs.srv import Trigger
+
+from diayn_ros import messages
+from diayn_ros.goals import Goal, GoalServer
+from diayn_ros.process import MODEL_HELP, declare, given_model
+from diayn_ros.sensors import IMU, ODOMETRY, Sensors
+from diayn_ros.supervisor import Decision, ErrorCode, Result, Supervisor
+from diayn_serving.errors import DiaynError, InvalidInputError
+from diayn_serving.local import Model
+
+_BASE_TOPICS = {IMU: (Imu, messages.read_imu), ODOMETRY: (Odometry, messages.read_odometry)}
+_FAREWELL_S = 0.2
+
+
+class _Connection:
+    """All that exists between configure and cleanup."""
+
+    def __init__(self, node: "SkillNode") -> None:
+        self.model = Model(given_model(node))
+        robot = self.model.bundle.robot
+        if robot.command_mode == "none":
+            raise InvalidInputError(f"{robot.name} has no joints that ROS could command.")
+        names = [name for name in node.get_parameter("command_joints").value if name]
+        if names and sorted(names) != sorted(robot.actuator_names):
+            raise InvalidInputError(
+                f"command_joints is {', '.join(names)}, and must list these, in any order: "
+                f"{', '.join(robot.actuator_names)}."
+            )
+        if not 1 < (stale_periods := node.get_parameter("stale_periods").value) < 1e6:
+            raise InvalidInputError(f"stale_periods is {stale_periods}, and must be above 1.")
+        self.order = [robot.actuator_names.index(name) for name in names or robot.actuator_names]
+        self.sensors = Sensors(self.model, stale_periods)
+        self.supervisor: Supervisor[Goal] = Supervisor(self.model, self.sensors)
+
+        self._node = node
+        self.publisher = node.create_publisher(Float64MultiArray, "commands", 1)
+        # A best-effort subscriber hears both kinds of publisher.
+        subscribe = partial(node.create_subscription, qos_profile=qos_profile_sensor_data)
+        self._subscriptions = [subscribe(JointState, "joint_states", self._on_joints)] + [
+            subscribe(_BASE_TOPICS[topic][0], topic, partial(self._on_base, topic))
+            for topic in self.sensors.topics
+        ]
+        # Under use_sim_time, the node's own clock stops when the simulator does.
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._timer = node.create_timer(robot.period_s / 4, self._on_timer, clock=steady)
+
+    def _on_joints(self, message: JointState) -> None:
+        stamp_s, now_s = messages.stamp_of(message), time.monotonic()
+        if self.sensors.add_joints(message.name, message.position, message.velocity, stamp_s, now_s):
+            self._node.carry_out(self.supervisor.on_state(now_s))
+
+    def _on_base(self, topic: str, message: Any) -> None:
+        values = _BASE_TOPICS[topic][1](message)
+        self.sensors.add_base(topic, values, messages.stamp_of(message), time.monotonic())
+
+    def _on_timer(self) -> None:
+        if self._node.active:
+            self._node.carry_out(self.supervisor.on_timer(time.monotonic()))
+
+    def close(self) -> None:
+        self._node.destroy_timer(self._timer)
+        self._node.destroy_publisher(self.publisher)
+        for subscription in self._subscriptions:
+            self._node.destroy_subscription(subscription)
+
+
+class SkillNode(LifecycleNode):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("diayn")
+        declare(self, "model", "", f"{MODEL_HELP} Read at configure.")
+        declare(self, "command_joints", [""], "The controller's joint order. Read at configure.")
+        declare(self, "stale_periods", 2.5, "The age at which a sensor is stale. Read at configure.")
+        autostart = declare(self, "autostart", True, "Configure and activate at once.", True)
+        self.active = False
+        self._connection: _Connection | None = None
+        self._goals = GoalServer(self, self._on_goal, self._on_cancel)
+        self.create_service(Trigger, "~/reset", self._on_reset)
+        for service in self.services:
+            if service.srv_type is ChangeState:
+                service.callback = partial(_refuse_bad_transition, service.callback)
+        if autostart:
+            # Made here, so that a failure ends the process with its cause.
+            self._connection = _Connection(self)
+            self.trigger_configure()
+            self.trigger_activate()
+
+    def on_configure(self, _: Any) -> Any:
+        try:
+            self._connection = self._connection or _Connection(self)
+        except DiaynError as error:
+            self.get_logger().error(str(error))
+            return TransitionCallbackReturn.FAILURE
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_activate(self, _: Any) -> Any:
+        assert self._connection is not None
+        self.active, bundle = True, self._connection.model.bundle
+        self.get_logger().info(f"Active with {bundle.robot.name}, version {bundle.version}")
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_deactivate(self, _: Any) -> Any:
+        if self.active and self._connection:
+            self.carry_out(self._connection.supervisor.release())
+        self.active = False
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_cleanup(self, state: Any) -> Any:
+        self.on_deactivate(state)
+        if self._connection:
+            self._connection.close()
+        self._connection = None
+        return TransitionCallbackReturn.SUCCESS
+
+    on_error = on_cleanup
+
+    def on_shutdown(self, state: Any) -> Any:
+        # The publisher stays, so that the safe command is still delivered.
+        return self.on_deactivate(state)
+
+    def wind_down(self, executor: Any) -> None:
+        self.on_deactivate(None)
+        until_s = time.monotonic() + _FAREWELL_S
+        while time.monotonic() < until_s:
+            executor.spin_once(timeout_sec=0.02)
+
+    def carry_out(self, decision: Decision[Goal]) -> None:
+        connection = self._connection
+        if connection and decision.command is not None:
+            data = decision.command[connection.order].tolist()
+            connection.publisher.publish(Float64MultiArray(data=data))
+        self._goals.report(decision, connection.model.bundle.version if connection else "")
+        for result in decision.results:
+            if result.code not in (ErrorCode.NONE, ErrorCode.CANCELED, ErrorCode.PREEMPTED):
+                self.get_logger().warning(result.message)
+
+    def _on_goal(self, goal: Goal) -> None:
+        request = goal.handle.request
+        if self.active and self._connection:
+            supervisor = self._connection.supervisor
+            self.carry_out(supervisor.start(goal, request.skill, request.steps, time.monotonic()))
+        else:
+            refusal = Result(goal, ErrorCode.INACTIVE, "The node is not active.")
+            self.carry_out(Decision(results=[refusal]))
+
+    def _on_cancel(self, goal: Goal) -> None:
+        if self._connection:
+            self.carry_out(self._connection.supervisor.cancel(goal))
+
+    def _on_reset(self, _: Any, response: Any) -> Any:
+        if self._connection:
+            supervisor = self._connection.supervisor
+            response.message = f"Cleared: {supervisor.fault}" if supervisor.fault else "No fault."
+            supervisor.reset()
+        response.success = self._connection is not None
+        return response
+
+
+def _refuse_bad_transition(change_state: Any, request: Any, response: Any) -> Any:
+    # rclpy lets a transition that the present state does not have end the process.
+    try:
+        return change_state(request, response)
+    except rclpy_implementation.RCLError:
+        response.success = False
+        return response

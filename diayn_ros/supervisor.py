@@ -1,0 +1,224 @@
+"""Every decision of the node, with no ROS and no clock of its own."""
+
+import math
+from dataclasses import dataclass, field
+from enum import Enum, IntEnum
+from typing import Generic, TypeVar
+
+from diayn_ros.output import Output
+from diayn_ros.sensors import Sensors
+from diayn_serving.arrays import Floats
+from diayn_serving.errors import InvalidInputError, NotFoundError
+from diayn_serving.executor import Outcome
+from diayn_serving.local import LocalExecution, Model
+
+Token = TypeVar("Token")
+
+_BRAKING_S = 1.0
+_SETTLING_S = 0.3
+
+
+class Mode(Enum):
+    PASSIVE = "passive"
+    """Nothing has been commanded yet."""
+    RAMP = "ramp"
+    RUN = "run"
+    REST = "rest"
+    FAULT = "fault"
+
+
+class ErrorCode(IntEnum):
+    """The constants of ExecuteSkill's result."""
+
+    NONE = 0
+    UNKNOWN_SKILL = 101
+    INVALID_GOAL = 102
+    INACTIVE = 103
+    NOT_READY = 104
+    FAULTED = 105
+    CANCELED = 201
+    PREEMPTED = 202
+    STALE_SENSORS = 301
+    INVALID_STATE = 302
+    FELL = 303
+    TIME_JUMPED = 304
+    RAMP_FAILED = 305
+
+
+@dataclass(frozen=True)
+class Result(Generic[Token]):
+    goal: Token
+    code: ErrorCode
+    message: str
+    steps_done: int = 0
+
+
+@dataclass(frozen=True)
+class Decision(Generic[Token]):
+    """What the node is to publish."""
+
+    command: Floats | None = None
+    feedback: tuple[Token, str, int] | None = None
+    """The goal, its skill's name, and the steps done."""
+    results: list[Result[Token]] = field(default_factory=list)
+
+
+class Supervisor(Generic[Token]):
+    """Goals are known by the caller's tokens, and each gets exactly one result."""
+
+    def __init__(self, model: Model, sensors: Sensors) -> None:
+        self.mode = Mode.PASSIVE
+        self.fault = ""
+        self._model, self._sensors, self._robot = model, sensors, model.bundle.robot
+        self._output = Output(model)
+        self._goal: Token | None = None
+        self._execution: LocalExecution | None = None
+        """The goal's or, with no goal, that of the skill that brings the robot to a stand."""
+        self._jumps = sensors.jumps
+        self._tick_s = self._rested_s = -math.inf
+        self._settling = 0
+
+    def start(self, goal: Token, skill: str, steps: int, now_s: float) -> Decision[Token]:
+        """A goal that is refused leaves the running one alone."""
+
+        def refuse(code: ErrorCode, message: str) -> Decision[Token]:
+            return Decision(results=[Result(goal, code, message)])
+
+        running = self._execution
+        try:
+            execution = self._model.execute(skill, steps, running and running.executor.last_action)
+        except InvalidInputError as error:
+            unknown = isinstance(error, NotFoundError)
+            return refuse(ErrorCode.UNKNOWN_SKILL if unknown else ErrorCode.INVALID_GOAL, str(error))
+        if self.mode is Mode.FAULT:
+            return refuse(ErrorCode.FAULTED, f"Stopped until ~/reset is called. {self.fault}")
+        if running is None:
+            if problems := self._problems(now_s):
+                return refuse(ErrorCode.NOT_READY, f"Not ready: {'; '.join(problems)}.")
+            self._jumps, self._tick_s = self._sensors.jumps, -math.inf
+        results = self._results(ErrorCode.PREEMPTED, "A newer goal took over.")
+        if self.mode is Mode.PASSIVE and self._robot.command_mode == "position":
+            self._output.take_over(self._joint_positions())
+            self.mode, self._settling = Mode.RAMP, math.ceil(_SETTLING_S * self._robot.rate_hz)
+        elif self.mode is not Mode.RAMP:
+            self.mode = Mode.RUN
+        self._goal, self._execution = goal, execution
+        return Decision(results=results)
+
+    def cancel(self, goal: Token) -> Decision[Token]:
+        if goal is not self._goal:
+            return Decision()
+        return self._end(ErrorCode.CANCELED, "The goal was canceled.")
+
+    def release(self) -> Decision[Token]:
+        """End any goal, give the safe command one last time, and command nothing more."""
+        results = self._results(ErrorCode.INACTIVE, "The node was deactivated.")
+        command = None if self.mode is Mode.PASSIVE else self._output.rest()
+        self._goal = self._execution = None
+        if self.mode is not Mode.FAULT:
+            self.mode = Mode.PASSIVE
+        return Decision(command, results=results)
+
+    def reset(self) -> None:
+        """Clear a fault. The next goal starts as the first one did."""
+        if self.mode is Mode.FAULT:
+            self.mode, self.fault = Mode.PASSIVE, ""
+
+    def on_timer(self, now_s: float) -> Decision[Token]:
+        """Call it at least four times in a control period, on the clock of `Sensors`."""
+        if self._execution is not None:
+            return self._check_sensors(now_s) or Decision()
+        if self.mode is Mode.PASSIVE or now_s - self._rested_s < self._robot.period_s:
+            return Decision()
+        self._rested_s = now_s
+        return Decision(self._output.rest())
+
+    def on_state(self, now_s: float) -> Decision[Token]:
+        """Call it whenever the sensors' state has become newer."""
+        if self._execution is None:
+            return Decision()
+        if stop := self._check_sensors(now_s):
+            return stop
+        if not self._is_tick():
+            return Decision()
+        try:
+            return self._ramp() if self.mode is Mode.RAMP else self._run(self._execution)
+        except InvalidInputError as error:
+            return self._stop(ErrorCode.INVALID_STATE, str(error))
+
+    def _problems(self, now_s: float) -> list[str]:
+        if problems := self._sensors.problems(now_s):
+            return problems
+        try:
+            self._model.mapper(self._sensors.state())
+        except InvalidInputError as error:
+            return [str(error).rstrip(".")]
+        return []
+
+    def _joint_positions(self) -> Floats:
+        positions = self._model.mapper(self._sensors.state()).joint_position
+        assert positions is not None
+        return positions
+
+    def _check_sensors(self, now_s: float) -> Decision[Token] | None:
+        if self._sensors.jumps != self._jumps:
+            return self._stop(ErrorCode.TIME_JUMPED, "The sensors' time jumped back.")
+        if stale := self._sensors.stale(now_s):
+            return self._stop(ErrorCode.STALE_SENSORS, f"Stale sensors: {'; '.join(stale)}.")
+        return None
+
+    def _is_tick(self) -> bool:
+        """Whether this is the state nearest to a control tick, so that jitter loses none."""
+        stamp_s, period_s = self._sensors.stamp_s, self._robot.period_s
+        assert stamp_s is not None
+        if stamp_s < self._tick_s - min(self._sensors.interval_s, period_s) / 2:
+            return False
+        # Ticks that were missed are not made up for.
+        missed = stamp_s - self._tick_s > period_s / 2
+        self._tick_s = (stamp_s if missed else self._tick_s) + period_s
+        return True
+
+    def _ramp(self) -> Decision[Token]:
+        self._settling -= self._output.is_home
+        if self._settling <= 0:
+            if astray := self._output.astray(self._joint_positions()):
+                message = f"These joints did not reach the home pose: {', '.join(astray)}."
+                return self._stop(ErrorCode.RAMP_FAILED, message)
+            self.mode = Mode.RUN
+        return Decision(self._output.go_home())
+
+    def _run(self, execution: LocalExecution) -> Decision[Token]:
+        # A goal ends one tick after its last action, which so gets its whole period.
+        reply = execution.exchange(self._sensors.state())
+        if reply.outcome is Outcome.FELL:
+            return self._stop(ErrorCode.FELL, "The robot fell.")
+        if reply.command is None:
+            return self._end(ErrorCode.NONE, "")
+        goal = self._goal
+        feedback = None if goal is None else (goal, execution.name, reply.steps_done)
+        return Decision(self._output.follow(reply.command), feedback)
+
+    def _results(self, code: ErrorCode, message: str) -> list[Result[Token]]:
+        if self._goal is None or self._execution is None:
+            return []
+        return [Result(self._goal, code, message, self._execution.executor.steps_done)]
+
+    def _end(self, code: ErrorCode, message: str) -> Decision[Token]:
+        results, ended, mode = self._results(code, message), self._execution, self.mode
+        self._goal = self._execution = None
+        # A ramp that was cut short has not been checked, and must be done again.
+        self.mode = Mode.PASSIVE if mode is Mode.RAMP else Mode.REST
+        if mode is Mode.RAMP:
+            return Decision(results=results)
+        if results and ended and self._robot.rest == "home" and "stand" in self._model.bundle.skill_names:
+            # Stiff legs would trip a robot that is still moving.
+            steps = math.ceil(_BRAKING_S * self._robot.rate_hz)
+            self._execution = self._model.execute("stand", steps, ended.executor.last_action)
+            return Decision(results=results)
+        return Decision(self._output.rest(), results=results)
+
+    def _stop(self, code: ErrorCode, message: str) -> Decision[Token]:
+        results = self._results(code, message)
+        self._goal = self._execution = None
+        self.mode, self.fault = Mode.FAULT, message
+        return Decision(self._output.rest(), results=results)

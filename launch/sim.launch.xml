@@ -1,0 +1,13 @@
+<!-- The skill node, driving the bundle's own robot in MuJoCo. -->
+<launch>
+  <arg name="model" default="builtin:half-cheetah" description="A bundle's folder, or builtin:NAME"/>
+  <arg name="namespace" default=""/>
+
+  <node pkg="diayn_skills" exec="diayn-sim" name="diayn_sim" namespace="$(var namespace)" output="screen">
+    <param name="model" value="$(var model)" type="str"/>
+  </node>
+  <include file="$(dirname)/node.launch.xml">
+    <arg name="model" value="$(var model)"/>
+    <arg name="namespace" value="$(var namespace)"/>
+  </include>
+</launch>

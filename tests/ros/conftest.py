@@ -1,0 +1,109 @@
+import itertools
+import os
+import platform
+import time
+
+import pytest
+
+from diayn_ros.isolation import loopback_environment
+
+os.environ.update(loopback_environment(), ROS_PYTHON_CHECK_FIELDS="1")
+_NAMESPACES = (f"/test{number}" for number in itertools.count())
+
+
+def pytest_ignore_collect(collection_path):
+    has_wheels = (platform.system(), platform.machine()) == ("Linux", "x86_64")
+    return None if has_wheels or collection_path.name == "test_supervisor.py" else True
+
+
+class Robot:
+    """A user's node, in a namespace of its own with the processes that it starts."""
+
+    def __init__(self, start):
+        import rclpy
+        from diayn_skills.action import ExecuteSkill
+        from rclpy.action import ActionClient
+        from rclpy.executors import SingleThreadedExecutor
+        from sensor_msgs.msg import JointState
+        from std_msgs.msg import Float64MultiArray
+
+        self.namespace, self._start, self.processes = next(_NAMESPACES), start, []
+        self.node = node = rclpy.create_node("user", namespace=self.namespace)
+        self.executor = SingleThreadedExecutor()
+        self.executor.add_node(node)
+        self.states, self.commands, self.feedback = [], [], []
+        node.create_subscription(JointState, "joint_states", self.states.append, 100)
+        node.create_subscription(
+            Float64MultiArray, "commands", lambda m: self.commands.append(list(m.data)), 100
+        )
+        self.action = ActionClient(node, ExecuteSkill, "diayn/execute_skill")
+        self._goal = ExecuteSkill.Goal
+
+    def launch(self, name, model="builtin:half-cheetah", remaps=(), **parameters):
+        words = ["--ros-args", "-r", f"__ns:={self.namespace}"]
+        for key, value in (parameters | {"model": model}).items():
+            words += ["-p", f"{key}:={value}"]
+        for remap in remaps:
+            words += ["-r", remap]
+        self.processes.append(self._start(name, *words))
+        return self.processes[-1]
+
+    def until(self, condition, timeout_s=60):
+        deadline = time.monotonic() + timeout_s
+        while not condition():
+            assert time.monotonic() < deadline, "timed out"
+            self.executor.spin_once(timeout_sec=0.02)
+
+    def wait(self, future):
+        self.until(future.done)
+        return future.result()
+
+    def connect(self, states=40):
+        """Wait until the node and the robot have found each other."""
+        self.until(lambda: self.action.server_is_ready() and self.node.count_subscribers("joint_states") > 1)
+        self.states.clear()
+        self.until(lambda: len(self.states) >= states)
+
+    def send(self, skill, steps):
+        self.until(self.action.server_is_ready)
+        goal = self._goal(skill=str(skill), steps=steps)
+        return self.wait(self.action.send_goal_async(goal, lambda m: self.feedback.append(m.feedback)))
+
+    def result(self, handle):
+        return self.wait(handle.get_result_async())
+
+    def run(self, skill, steps):
+        return self.result(self.send(skill, steps)).result
+
+    def call(self, kind, name, request=None):
+        client = self.node.create_client(kind, name)
+        self.until(client.service_is_ready)
+        return self.wait(client.call_async(request or kind.Request()))
+
+    def position(self, joint):
+        return self.states[-1].position[self.states[-1].name.index(joint)]
+
+    def close(self):
+        for process in self.processes:
+            process.kill()
+            process.wait()
+        self.action.destroy()
+        self.executor.shutdown()
+        self.node.destroy_node()
+
+
+@pytest.fixture(scope="session")
+def _context():
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    yield
+    rclpy.shutdown()
+
+
+@pytest.fixture
+def robot(_context, start):
+    user = Robot(start)
+    yield user
+    user.close()

@@ -1,0 +1,278 @@
+"""The node's decisions, with no ROS: sensors and time are played by the test."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from diayn_ros.sensors import Sensors
+from diayn_ros.supervisor import ErrorCode, Mode, Supervisor
+from diayn_serving import Model
+
+
+class Rig:
+    def __init__(self, model, sensor_hz=None):
+        self.robot = robot = model.bundle.robot
+        self.sensors = Sensors(model, 2.5)
+        self.supervisor = Supervisor(model, self.sensors)
+        self.interval = 1 / (sensor_hz or robot.rate_hz)
+        self.now, self.stamp = 0.0, 100.0
+        homes = {actuator.joint: actuator.home for actuator in robot.actuators}
+        self.positions = {name: homes.get(name, 0.0) for name in robot.joint_names}
+        self.velocity, self.orientation, self.obedient = 0.0, [1, 0, 0, 0], True
+        self.commands, self.results = [], []
+        self.sense(3)
+
+    def take(self, decision):
+        if decision.command is not None:
+            self.commands.append(decision.command)
+            if self.robot.command_mode == "position" and self.obedient:
+                self.positions |= zip(self.robot.actuator_names, decision.command, strict=True)
+        self.results += decision.results
+
+    def send(self, names, stamp):
+        values = [self.positions[name] for name in names], [self.velocity] * len(names)
+        if self.sensors.add_joints(names, *values, stamp, self.now):
+            self.take(self.supervisor.on_state(self.now))
+
+    def sense(self, count=1, imu=True):
+        for _ in range(count):
+            self.now, self.stamp = self.now + self.interval, self.stamp + self.interval
+            if imu:
+                base = {"orientation": self.orientation, "angular_velocity": [0, 0, 0]}
+                self.sensors.add_base("imu", base, self.stamp, self.now)
+            self.send(self.robot.joint_names, self.stamp)
+
+    def wait(self, periods):
+        for _ in range(round(4 * periods)):
+            self.now += self.robot.period_s / 4
+            self.take(self.supervisor.on_timer(self.now))
+
+    def start(self, goal="goal", skill="1", steps=1000):
+        self.take(self.supervisor.start(goal, skill, steps, self.now))
+
+    @property
+    def outcomes(self):
+        return [(result.goal, result.code, result.steps_done) for result in self.results]
+
+
+@pytest.fixture
+def rig(cheetah):
+    return Rig(cheetah)
+
+
+@pytest.fixture(scope="module")
+def quadruped(quadruped_run):
+    return Model(quadruped_run.folder / "bundle")
+
+
+@pytest.fixture(scope="module")
+def arm(arm_run):
+    return Model(arm_run.folder / "bundle")
+
+
+def test_nothing_is_commanded_before_the_first_goal(rig):
+    rig.sense(5)
+    rig.wait(10)
+    assert rig.commands == []
+
+
+def test_a_goal_gives_k_commands_and_then_rests(rig, cheetah):
+    rig.start(steps=4)
+    rig.sense(4)
+    assert rig.results == []
+    rig.sense(3)
+    expected = cheetah.act(np.zeros(17), 1) * [120, 90, 60, 120, 60, 30]
+    np.testing.assert_allclose(rig.commands, [expected] * 4 + [np.zeros(6)], rtol=1e-6)
+    assert rig.outcomes == [("goal", ErrorCode.NONE, 4)]
+
+
+@pytest.mark.parametrize("sensor_hz", [20, 30, 50, 1000])
+def test_the_bundles_rate_is_held_under_jitter(cheetah, sensor_hz):
+    rig, rng = Rig(cheetah, sensor_hz), np.random.default_rng(0)
+    rig.start()
+    for index in range(1, 5 * sensor_hz + 1):
+        rig.now += rig.interval
+        rig.send(rig.robot.joint_names, rig.stamp + (index + rng.uniform(-0.1, 0.1)) * rig.interval)
+    assert len(rig.commands) in (100, 101)
+
+
+def test_joints_may_come_in_parts_and_in_any_order(cheetah):
+    whole, parts = Rig(cheetah), Rig(cheetah)
+    names = whole.robot.joint_names
+    for rig in (whole, parts):
+        rig.start()
+        rig.positions = dict(zip(names, np.linspace(-0.2, 0.2, 9), strict=True))
+    whole.sense()
+    parts.send(names[:3:-1], whole.stamp)
+    assert parts.commands == []
+    parts.send(names[3::-1], whole.stamp)
+    assert np.array(parts.commands).tolist() == np.array(whole.commands).tolist()
+
+
+def test_the_newest_valid_goal_wins(rig):
+    rig.start("old")
+    rig.sense(2)
+    rig.start("typo", skill="-1")
+    rig.start("empty", steps=0)
+    rig.sense()
+    rig.start("new", steps=2)
+    rig.sense(3)
+    assert rig.outcomes == [
+        ("typo", ErrorCode.UNKNOWN_SKILL, 0),
+        ("empty", ErrorCode.INVALID_GOAL, 0),
+        ("old", ErrorCode.PREEMPTED, 3),
+        ("new", ErrorCode.NONE, 2),
+    ]
+    assert [bool(command.any()) for command in rig.commands] == [True] * 5 + [False]
+
+
+@pytest.mark.parametrize("failure", ["silence", "repeated stamp", "one joint"])
+def test_stale_sensors_stop_the_robot_within_three_periods_until_reset(rig, failure):
+    rig.start()
+    rig.sense(2)
+    for period in range(1, 4):
+        assert rig.results == []
+        rig.wait(0.75)
+        if failure == "repeated stamp":
+            rig.send(rig.robot.joint_names, rig.stamp)
+        elif failure == "one joint":
+            rig.send(rig.robot.joint_names[:-1], rig.stamp + period * rig.interval)
+        rig.wait(0.25)
+    assert rig.outcomes == [("goal", ErrorCode.STALE_SENSORS, 2)]
+    assert "ffoot" in rig.results[0].message
+
+    rig.sense(5)
+    rig.start("again")
+    rig.sense(2)
+    assert rig.results[-1].code == ErrorCode.FAULTED
+    assert not np.any(rig.commands[2:])
+    rig.supervisor.reset()
+    rig.start("after reset", steps=1)
+    rig.sense(2)
+    assert rig.outcomes[-1] == ("after reset", ErrorCode.NONE, 1)
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        (lambda rig: setattr(rig, "velocity", np.nan), ErrorCode.INVALID_STATE),
+        (lambda rig: setattr(rig, "velocity", 3e38), ErrorCode.INVALID_STATE),
+        (lambda rig: rig.positions.update(rooty=3.0), ErrorCode.FELL),
+        (lambda rig: setattr(rig, "stamp", 0.0), ErrorCode.TIME_JUMPED),
+    ],
+)
+def test_a_bad_state_gets_the_safe_command(rig, change, code):
+    rig.start()
+    rig.sense()
+    change(rig)
+    rig.sense(3)
+    assert rig.outcomes == [("goal", code, 1)]
+    assert [bool(command.any()) for command in rig.commands] == [True, False]
+
+
+def test_a_robot_that_is_not_ready_is_told_all_that_is_wrong(cheetah):
+    rig = Rig(cheetah, sensor_hz=10)
+    rig.positions["bshin"], rig.velocity = 35.0, np.nan
+    rig.sense()
+    rig.start()
+    (result,) = rig.results
+    assert result.code == ErrorCode.NOT_READY
+    assert "10.0 Hz" in result.message
+    assert "bshin is at 35, outside its range of -0.785 to 0.785 rad" in result.message
+    assert "ffoot has no finite velocity" in result.message
+    assert rig.commands == []
+
+
+def test_a_missing_imu_is_named(quadruped):
+    rig = Rig(quadruped)
+    rig.sense(5, imu=False)
+    rig.start()
+    assert "no imu" in rig.results[0].message
+
+
+def test_a_robot_that_lies_down_is_ramped_home_first(quadruped):
+    rig = Rig(quadruped)
+    rig.positions["fl_knee"] = -2.5
+    rig.sense()
+    rig.start()
+    rig.sense(60)
+    knee = np.array([-2.5] + [command[1] for command in rig.commands])
+    assert rig.supervisor.mode is Mode.RAMP
+    assert np.abs(np.diff(knee)).max() == pytest.approx(0.02)
+    assert knee[-1] == pytest.approx(-1.4)
+    rig.sense(20)
+    assert rig.supervisor.mode is Mode.RUN
+
+
+def test_a_joint_that_does_not_follow_the_ramp_is_a_fault(quadruped):
+    rig = Rig(quadruped)
+    rig.positions["fl_knee"], rig.obedient = -2.5, False
+    rig.sense()
+    rig.start()
+    rig.sense(100)
+    assert rig.outcomes == [("goal", ErrorCode.RAMP_FAILED, 0)]
+    assert "fl_knee" in rig.results[0].message
+
+
+def test_a_walker_comes_to_a_stand_and_then_to_its_home_pose(quadruped):
+    rig = Rig(quadruped)
+    rig.start(steps=5)
+    rig.sense(30)
+    assert rig.outcomes == [("goal", ErrorCode.NONE, 5)]
+    before = len(rig.commands)
+    rig.sense(10)
+    assert len(rig.commands) == before + 10
+    rig.sense(50)
+    rig.wait(100)
+    assert rig.commands[-1].tolist() == [0.7, -1.4] * 4
+    assert len(rig.results) == 1
+
+
+def test_an_arm_holds_its_pose_and_the_next_goal_starts_from_there(arm):
+    rig = Rig(arm)
+    rig.start(skill="1", steps=100)
+    rig.sense(120)
+    pose = rig.commands[-1]
+    rig.wait(2)
+    assert np.abs(pose).max() > 0.5
+    assert rig.commands[-1].tolist() == pose.tolist()
+    rig.sense()
+    rig.start(skill="1", steps=10)
+    rig.sense(11)
+    assert rig.commands[-1] == pytest.approx(pose, abs=0.1)
+
+
+EVENTS = ["start", "sense", "many", "wait", "cancel", "release", "reset", "jump", "nan", "heal"]
+
+
+@given(st.booleans(), st.lists(st.sampled_from(EVENTS + ["start", "many"] * 2), max_size=40))
+def test_any_sequence_gives_safe_commands_and_one_result_a_goal(cheetah, quadruped, legs, events):
+    rig, goals = Rig(quadruped if legs else cheetah), []
+    for event in events:
+        match event:
+            case "start":
+                goals.append(object())
+                rig.start(goals[-1], str(len(goals) % 3), 10)
+            case "sense" | "many":
+                rig.sense(1 if event == "sense" else 9)
+            case "wait":
+                rig.wait(2)
+            case "cancel" if goals:
+                rig.take(rig.supervisor.cancel(goals[-1]))
+            case "release":
+                rig.take(rig.supervisor.release())
+            case "reset":
+                rig.supervisor.reset()
+            case "jump":
+                rig.stamp -= 5
+            case "nan" | "heal":
+                rig.velocity = np.nan if event == "nan" else 0.0
+    rig.take(rig.supervisor.release())
+
+    assert sorted(id(result.goal) for result in rig.results) == sorted(map(id, goals))
+    commands = np.reshape(rig.commands, (-1, len(rig.robot.actuators)))
+    low, high = np.transpose([actuator.range for actuator in rig.robot.actuators])
+    most = [actuator.rate_limit * rig.robot.period_s + 1e-9 for actuator in rig.robot.actuators]
+    assert ((low <= commands) & (commands <= high)).all()
+    assert (np.abs(np.diff(commands, axis=0)) <= most).all()

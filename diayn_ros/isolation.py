@@ -35,7 +35,10 @@ def main(command: list[str]) -> None:
         with socket.socket() as handle:
             fcntl.ioctl(handle, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
         command = command[1:]
-    elif shutil.which("unshare") and not subprocess.run([*_UNSHARE, "true"], capture_output=True).returncode:
+    elif (
+        shutil.which("unshare")
+        and not subprocess.run([*_UNSHARE, "true"], capture_output=True).returncode
+    ):
         command = [*_UNSHARE, sys.executable, "-m", "diayn_ros.isolation", _INSIDE, *command]
     else:
         print("No network namespace is to be had here; DDS stays on loopback.", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""The lifecycle node: it passes sensors and goals to the supervisor, and publishes its decisions."""
+"""The lifecycle node: it feeds the supervisor, and publishes what that decides."""
 
 import time
 from functools import partial
@@ -60,7 +60,9 @@ class _Connection:
 
     def _on_joints(self, message: JointState) -> None:
         stamp_s, now_s = messages.stamp_of(message), time.monotonic()
-        if self.sensors.add_joints(message.name, message.position, message.velocity, stamp_s, now_s):
+        if self.sensors.add_joints(
+            message.name, message.position, message.velocity, stamp_s, now_s
+        ):
             self._node.carry_out(self.supervisor.on_state(now_s))
 
     def _on_base(self, topic: str, message: Any) -> None:
@@ -83,7 +85,9 @@ class SkillNode(LifecycleNode):  # type: ignore[misc]
         super().__init__("diayn")
         declare(self, "model", "", f"{MODEL_HELP} Read at configure.")
         declare(self, "command_joints", [""], "The controller's joint order. Read at configure.")
-        declare(self, "stale_periods", 2.5, "The age at which a sensor is stale. Read at configure.")
+        declare(
+            self, "stale_periods", 2.5, "The age at which a sensor is stale. Read at configure."
+        )
         autostart = declare(self, "autostart", True, "Configure and activate at once.", True)
         self.active = False
         self._connection: _Connection | None = None

@@ -26,7 +26,9 @@ def declare(node: Any, name: str, default: Any, description: str, read_only: boo
 
 def given_model(node: Any) -> str:
     if not (source := node.get_parameter("model").value):
-        raise InvalidInputError(f"Set the model parameter: --ros-args -p model:=MODEL. {MODEL_HELP}")
+        raise InvalidInputError(
+            f"Set the model parameter: --ros-args -p model:=MODEL. {MODEL_HELP}"
+        )
     return source
 
 

@@ -11,7 +11,10 @@ from diayn_serving.local import Model
 from diayn_serving.named_state import NamedState
 
 IMU, ODOMETRY = "imu", "odom"
-_TOPIC_FIELDS = {IMU: {"orientation", "angular_velocity"}, ODOMETRY: {"position", "linear_velocity"}}
+_TOPIC_FIELDS = {
+    IMU: {"orientation", "angular_velocity"},
+    ODOMETRY: {"position", "linear_velocity"},
+}
 # Wide enough for soft limits, and far less than a reading in degrees is off by.
 _RANGE_MARGIN = {"rad": 0.5, "m": 0.05}
 _SLOWEST = 1.1
@@ -29,7 +32,9 @@ class Sensors:
 
     def __init__(self, model: Model, stale_periods: float) -> None:
         self._robot = robot = model.bundle.robot
-        self._joints = sorted({*model.mapper.needed, *robot.actuator_names}, key=robot.joint_names.index)
+        self._joints = sorted(
+            {*model.mapper.needed, *robot.actuator_names}, key=robot.joint_names.index
+        )
         sources = model.interface.observation.sources
         self.topics = [topic for topic, fields in _TOPIC_FIELDS.items() if fields & sources]
         """Those of imu and odom that the policy needs."""
@@ -90,8 +95,12 @@ class Sensors:
     def state(self) -> NamedState:
         """Only once nothing is `stale`."""
         joints = [self._readings[name].values for name in self._joints]
-        base = {k: v for topic in self.topics for k, v in self._readings[f"/{topic}"].values.items()}
-        positions, velocities = ([joint[key] for joint in joints] for key in ("position", "velocity"))
+        base = {
+            k: v for topic in self.topics for k, v in self._readings[f"/{topic}"].values.items()
+        }
+        positions, velocities = (
+            [joint[key] for joint in joints] for key in ("position", "velocity")
+        )
         return NamedState(self._joints, positions, velocities, self.stamp_s, **base)
 
     def stale(self, now_s: float) -> list[str]:
@@ -107,7 +116,10 @@ class Sensors:
         joints = [name for name in self._joints if name in silent]
         missing = [f"joint_states for {', '.join(joints)}"] if joints else []
         missing += [topic for topic in self.topics if f"/{topic}" in silent]
-        return [f"no {what} with a new stamp in the last {1e3 * self._stale_s:.0f} ms" for what in missing]
+        return [
+            f"no {what} with a new stamp in the last {1e3 * self._stale_s:.0f} ms"
+            for what in missing
+        ]
 
     def problems(self, now_s: float) -> list[str]:
         """Every reason not to start moving, in words."""
@@ -129,7 +141,11 @@ class Sensors:
             if not math.isfinite(velocity) and f"{joint.name}.vel" in robot.observation_names:
                 problems.append(f"{joint.name} has no finite velocity")
             (low, high), margin = joint.range, _RANGE_MARGIN[joint.unit]
-            if low is not None and high is not None and abs(position - (low + high) / 2) > (high - low) / 2 + margin:
+            if (
+                low is not None
+                and high is not None
+                and abs(position - (low + high) / 2) > (high - low) / 2 + margin
+            ):
                 problems.append(
                     f"{joint.name} is at {position:.4g}, outside its range of {low:.4g} to "
                     f"{high:.4g} {joint.unit}"

@@ -90,7 +90,9 @@ class SimulatorNode(Node):  # type: ignore[misc]
         stamp = Time(nanoseconds=self._stamp_ns).to_msg()
         # The joints go last, because they set off the node's control step.
         outgoing = [(publisher, make(state)) for publisher, make in self._base]
-        outgoing.append((self._joints, messages.joint_state_message(state, self._robot.joint_names)))
+        outgoing.append(
+            (self._joints, messages.joint_state_message(state, self._robot.joint_names))
+        )
         for publisher, message in outgoing:
             message.header.stamp = stamp
             publisher.publish(message)

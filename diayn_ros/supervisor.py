@@ -85,11 +85,14 @@ class Supervisor(Generic[Token]):
             return Decision(results=[Result(goal, code, message)])
 
         running = self._execution
+        history = running.executor.last_action if running else None
         try:
-            execution = self._model.execute(skill, steps, running and running.executor.last_action)
+            execution = self._model.execute(skill, steps, history)
         except InvalidInputError as error:
             unknown = isinstance(error, NotFoundError)
-            return refuse(ErrorCode.UNKNOWN_SKILL if unknown else ErrorCode.INVALID_GOAL, str(error))
+            return refuse(
+                ErrorCode.UNKNOWN_SKILL if unknown else ErrorCode.INVALID_GOAL, str(error)
+            )
         if self.mode is Mode.FAULT:
             return refuse(ErrorCode.FAULTED, f"Stopped until ~/reset is called. {self.fault}")
         if running is None:
@@ -210,7 +213,12 @@ class Supervisor(Generic[Token]):
         self.mode = Mode.PASSIVE if mode is Mode.RAMP else Mode.REST
         if mode is Mode.RAMP:
             return Decision(results=results)
-        if results and ended and self._robot.rest == "home" and "stand" in self._model.bundle.skill_names:
+        if (
+            results
+            and ended
+            and self._robot.rest == "home"
+            and "stand" in self._model.bundle.skill_names
+        ):
             # Stiff legs would trip a robot that is still moving.
             steps = math.ceil(_BRAKING_S * self._robot.rate_hz)
             self._execution = self._model.execute("stand", steps, ended.executor.last_action)

@@ -52,7 +52,9 @@ def run_as_action(skill: str) -> list[JointState]:
         if not action.server_is_ready():
             states.clear()
     states.clear()
-    goal = wait(node, action.send_goal_async(ExecuteSkill.Goal(skill=skill, steps=STEPS)), "the goal")
+    goal = wait(
+        node, action.send_goal_async(ExecuteSkill.Goal(skill=skill, steps=STEPS)), "the goal"
+    )
     result = wait(node, goal.get_result_async(), "the request for the result").result
     node.destroy_node()
     if result.error_code:

@@ -128,7 +128,7 @@ def fastest(cheetah):
 @pytest.fixture(scope="session")
 def robot_files(tmp_path_factory):
     """What `init` makes of the models in tests/models, by name."""
-    from diayn_training.simulation.scaffold import write_robot_file
+    from diayn_training.scaffold.writer import write_robot_file
 
     folder = tmp_path_factory.mktemp("robots")
     for model in MODELS.glob("*.xml"):

@@ -13,9 +13,9 @@ from diayn_serving.errors import (
 )
 
 if TYPE_CHECKING:
-    from diayn_serving.named_state import NamedState
     from diayn_serving.executor import Outcome
     from diayn_serving.local import Model
+    from diayn_serving.named_state import NamedState
     from diayn_serving.rpc.client import Client
 
 __all__ = [
@@ -32,7 +32,12 @@ __all__ = [
 ]
 
 # Imported on first use: a client needs no onnxruntime, a local model no gRPC, and --help neither.
-_HOMES = {"Client": "rpc.client", "Model": "local", "NamedState": "named_state", "Outcome": "executor"}
+_HOMES = {
+    "Client": "rpc.client",
+    "Model": "local",
+    "NamedState": "named_state",
+    "Outcome": "executor",
+}
 
 
 def __getattr__(name: str) -> Any:

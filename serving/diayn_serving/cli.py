@@ -25,11 +25,14 @@ def inspect(bundle: Annotated[str, Argument(help=_BUNDLE_HELP)], as_json: JsonFl
     manifest, robot = opened.manifest, opened.robot
     if as_json:
         details = manifest.model_dump(mode="json", exclude={"test_vectors"})
-        print_json({"path": str(opened.path), "observation_names": robot.observation_names} | details)
+        print_json(
+            {"path": str(opened.path), "observation_names": robot.observation_names} | details
+        )
         return
     print(f"{robot.name}, version {manifest.version}, in {opened.path}")
     print(f"Made by: {manifest.recipe.command}")
-    print(f"Commands, as {robot.command_mode} at {robot.rate_hz:g} Hz: {', '.join(robot.actuator_names)}")
+    joints = ", ".join(robot.actuator_names)
+    print(f"Commands, as {robot.command_mode} at {robot.rate_hz:g} Hz: {joints}")
     print(f"Observations: {', '.join(robot.observation_names)}\n")
     shown = list(manifest.skills[0].features)[:4]
     rows = [

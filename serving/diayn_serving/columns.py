@@ -46,7 +46,9 @@ _BASE_GROUPS = [
     _field("orientation", _axes("base.quat", "1", "world", "wxyz")),
     _field("linear_velocity", _axes("base.vel", "m/s", "base")),
     _field("angular_velocity", _axes("base.gyro", "rad/s", "base")),
-    _Group(_axes("base.gravity", "1", "base"), ("orientation",), lambda s, _: -s.rotation[..., 2, :]),
+    _Group(
+        _axes("base.gravity", "1", "base"), ("orientation",), lambda s, _: -s.rotation[..., 2, :]
+    ),
     _Group(
         _axes("base.world_vel", "m/s", "world"),
         ("orientation", "linear_velocity"),

@@ -13,7 +13,7 @@ CHUNK_ROWS = 1024
 
 
 def posterior(mean_log_probs: Floats, evidence: float | Floats) -> Floats:
-    """p(z | trajectory) along the last axis, where its steps count as `evidence` independent ones."""
+    """p(z | trajectory) along the last axis, its steps counting as `evidence` independent ones."""
     weights = np.exp((mean_log_probs - mean_log_probs.max(-1, keepdims=True)) * evidence)
     return weights / weights.sum(-1, keepdims=True)
 

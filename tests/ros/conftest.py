@@ -60,14 +60,20 @@ class Robot:
 
     def connect(self, states=40):
         """Wait until the node and the robot have found each other."""
-        self.until(lambda: self.action.server_is_ready() and self.node.count_subscribers("joint_states") > 1)
+        self.until(
+            lambda: (
+                self.action.server_is_ready() and self.node.count_subscribers("joint_states") > 1
+            )
+        )
         self.states.clear()
         self.until(lambda: len(self.states) >= states)
 
     def send(self, skill, steps):
         self.until(self.action.server_is_ready)
         goal = self._goal(skill=str(skill), steps=steps)
-        return self.wait(self.action.send_goal_async(goal, lambda m: self.feedback.append(m.feedback)))
+        return self.wait(
+            self.action.send_goal_async(goal, lambda m: self.feedback.append(m.feedback))
+        )
 
     def result(self, handle):
         return self.wait(handle.get_result_async())

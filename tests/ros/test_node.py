@@ -59,11 +59,17 @@ def test_goals_are_refused_preempted_and_canceled(robot):
     assert robot.run(0, 0).error_code == Result.INVALID_GOAL
     second = robot.send(1, 10_000)
     preempted = robot.result(first)
-    assert (preempted.status, preempted.result.error_code) == (GoalStatus.STATUS_ABORTED, Result.PREEMPTED)
+    assert (preempted.status, preempted.result.error_code) == (
+        GoalStatus.STATUS_ABORTED,
+        Result.PREEMPTED,
+    )
 
     robot.wait(second.cancel_goal_async())
     canceled = robot.result(second)
-    assert (canceled.status, canceled.result.error_code) == (GoalStatus.STATUS_CANCELED, Result.CANCELED)
+    assert (canceled.status, canceled.result.error_code) == (
+        GoalStatus.STATUS_CANCELED,
+        Result.CANCELED,
+    )
     robot.until(lambda: robot.commands[-1:] == [[0.0] * 6])
 
     last = robot.send(1, 10_000).get_result_async()
@@ -99,7 +105,9 @@ def test_a_driver_and_a_controller_may_each_have_their_own_order(robot, cheetah)
 
     def publish():
         order = np.random.default_rng(len(robot.commands)).permutation(9)
-        name, position, velocity = (np.array(x)[order].tolist() for x in (names, positions, velocities))
+        name, position, velocity = (
+            np.array(x)[order].tolist() for x in (names, positions, velocities)
+        )
         message = JointState(name=name, position=position, velocity=velocity)
         message.header.stamp = robot.node.get_clock().now().to_msg()
         driver.publish(message)

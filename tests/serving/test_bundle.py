@@ -22,7 +22,9 @@ def test_a_shipped_bundle_is_small_and_says_how_it_was_made(name):
 def test_shipped_graphs_name_no_file_of_the_machine_that_made_them():
     graphs = list(BUILTIN.glob("*/*.onnx"))
     assert graphs
-    assert not any(b".py" in path.read_bytes() and b'File "' in path.read_bytes() for path in graphs)
+    assert not any(
+        b".py" in path.read_bytes() and b'File "' in path.read_bytes() for path in graphs
+    )
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -87,7 +87,9 @@ def test_a_bad_observation_is_refused_by_every_call(skills, row, cause):
     assert skills.act(ROW, 0).shape == (6,)
 
 
-@pytest.mark.parametrize("skill", [-1, 16, "-1", "", "moonwalk", 1.5, True, None, "x" * 10**5], ids=lambda s: str(s)[:9])
+@pytest.mark.parametrize(
+    "skill", [-1, 16, "-1", "", "moonwalk", 1.5, True, None, "x" * 10**5], ids=lambda s: str(s)[:9]
+)
 def test_an_unknown_skill_is_refused(skills, skill):
     with pytest.raises(NotFoundError, match="from 0 to 15"):
         skills.act(ROW, skill)

@@ -12,11 +12,15 @@ def test_inspect_lists_observations_and_skills(command, cheetah):
     shown = json.loads(command("diayn", "inspect", MODEL, "--json").stdout)
     assert (shown["path"], shown["version"]) == (str(cheetah.bundle.path), cheetah.bundle.version)
     assert shown["observation_names"][:3] == ["rootz.pos", "rooty.pos", "bthigh.pos"]
-    assert [(s["id"], s["name"]) for s in shown["skills"]] == [*enumerate(cheetah.info().skill_names)]
+    assert [(s["id"], s["name"]) for s in shown["skills"]] == [
+        *enumerate(cheetah.info().skill_names)
+    ]
     assert "forward-fast" in command("diayn", "inspect", MODEL).stdout
 
 
-def test_the_expert_gets_a_skill_of_about_its_speed(command, server, cheetah, expert_file, gym_rollout):
+def test_the_expert_gets_a_skill_of_about_its_speed(
+    command, server, cheetah, expert_file, gym_rollout
+):
     remote = json.loads(command("diayn", "infer", expert_file, "--server", server, "--json").stdout)
     local = json.loads(command("diayn", "infer", expert_file, "--model", MODEL, "--json").stdout)
     assert remote == local
@@ -53,7 +57,9 @@ def test_other_mistakes_are_one_line(refusal, bundle_copy):
 
 
 def test_a_missing_extra_is_named():
-    program = "import sys; sys.modules['onnxruntime'] = None; from diayn_serving.cli import main; main()"
+    program = (
+        "import sys; sys.modules['onnxruntime'] = None; from diayn_serving.cli import main; main()"
+    )
     done = subprocess.run([sys.executable, "-c", program, "inspect", MODEL], capture_output=True)
     assert done.returncode == 1
     assert b"'cpu' or 'gpu' extra" in done.stderr

@@ -39,7 +39,10 @@ def test_arbitrary_bytes_get_a_proper_status(channel, method, content):
         ([STEP], "must be a goal"),
         ([GOAL, GOAL], "send a state or an observation"),
         ([pb.ExecuteRequest(goal=pb.Goal(skill="0"))], "steps is 0"),
-        ([GOAL, pb.ExecuteRequest(observation=pb.Matrix(columns=17, data=bytes(67)))], "whole rows"),
+        (
+            [GOAL, pb.ExecuteRequest(observation=pb.Matrix(columns=17, data=bytes(67)))],
+            "whole rows",
+        ),
         ([GOAL, pb.ExecuteRequest(observation=pb.Matrix(data=bytes(68)))], "whole rows"),
         ([GOAL, pb.ExecuteRequest(observation=pb.Matrix(columns=17, data=bytes(136)))], "not 2"),
     ],
@@ -93,6 +96,8 @@ def test_an_address_that_others_can_reach_must_be_asked_for_by_name(refusal):
 def test_every_part_of_the_protocol_has_a_comment():
     text = (Path(__file__).parents[2] / "proto/diayn/v1/diayn.proto").read_text()
     lines = text.splitlines()
-    parts = [i for i, line in enumerate(lines) if re.search(r"= \d+;|^\s*(rpc|message|enum) ", line)]
+    parts = [
+        i for i, line in enumerate(lines) if re.search(r"= \d+;|^\s*(rpc|message|enum) ", line)
+    ]
     assert len(parts) > 50
     assert [lines[i] for i in parts if not lines[i - 1].strip().startswith("//")] == []

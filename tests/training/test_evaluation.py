@@ -24,7 +24,9 @@ def test_the_shipped_cheetah_meets_its_targets_with_onnxruntime_and_gymnasium_al
     for skill, repeat in np.ndindex(16, 3):
 
         def act(row, skill=skill):
-            return graph.run(None, {"obs": row[None].astype("f4"), "skill": np.array([skill])})[0][0]
+            return graph.run(None, {"obs": row[None].astype("f4"), "skill": np.array([skill])})[0][
+                0
+            ]
 
         rows, infos = gym_rollout(act, seed=100 * skill + repeat)
         upright = np.logical_and.accumulate(np.abs(rows[:, 1]) < np.pi / 2).sum()
@@ -45,7 +47,9 @@ def test_a_rollout_stops_counting_at_its_fall():
     def limp(observations, _):
         return np.zeros((len(observations), 3), np.float32)
 
-    rollouts = roll_out(World.load("hopper"), limp, np.zeros((600, 2), int), np.random.default_rng(0))
+    rollouts = roll_out(
+        World.load("hopper"), limp, np.zeros((600, 2), int), np.random.default_rng(0)
+    )
     assert rollouts.fell.all()
     assert (rollouts.lengths < 400).all()
     assert np.abs(rollouts.poses[rollouts.alive][:, 2]).max() <= 0.2

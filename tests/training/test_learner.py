@@ -55,7 +55,9 @@ def test_a_draw_has_the_density_and_gradient_of_a_squashed_gaussian():
     torch.testing.assert_close(draw.log_density(), reference.sum(1))
 
     (0.3 * reference - slope * draw.choices).sum().backward()
-    torch.testing.assert_close(draw.loss_gradient(slope, torch.tensor(0.3).double()), output.grad, rtol=1e-5, atol=1e-6)
+    torch.testing.assert_close(
+        draw.loss_gradient(slope, torch.tensor(0.3).double()), output.grad, rtol=1e-5, atol=1e-6
+    )
 
 
 def test_the_normaliser_has_the_moments_of_all_it_has_seen():

@@ -18,7 +18,12 @@ def play(events, capacity=100):
     batch = replay.sample(200, torch.device("cpu"))
     assert set(batch.skills.tolist()) == {7}
     assert (batch.choices == -batch.states).all()
-    columns = batch.next_states[:, 0], batch.signals[:, 0] * batch.weights, batch.weights, batch.discounts
+    columns = (
+        batch.next_states[:, 0],
+        batch.signals[:, 0] * batch.weights,
+        batch.weights,
+        batch.discounts,
+    )
     return dict(zip(batch.states[:, 0].tolist(), torch.stack(columns, 1).tolist(), strict=True))
 
 

@@ -63,8 +63,12 @@ def test_kill_and_ctrl_c_lose_nothing_and_give_the_same_bundle(tmp_path, start, 
     def interrupt(number, *more):
         checkpoint = tmp_path / "broken" / CHECKPOINT_FILE
         before = checkpoint.exists() and checkpoint.stat().st_mtime_ns
-        with start("diayn-train", *arguments("broken"), *more, stdout=subprocess.DEVNULL) as process:
-            while process.poll() is None and before == (checkpoint.exists() and checkpoint.stat().st_mtime_ns):
+        with start(
+            "diayn-train", *arguments("broken"), *more, stdout=subprocess.DEVNULL
+        ) as process:
+            while process.poll() is None and before == (
+                checkpoint.exists() and checkpoint.stat().st_mtime_ns
+            ):
                 time.sleep(0.01)
             process.send_signal(number)
         return process.returncode
@@ -78,7 +82,9 @@ def test_kill_and_ctrl_c_lose_nothing_and_give_the_same_bundle(tmp_path, start, 
     partial = Bundle(tmp_path / "broken/bundle")
     assert 0 < partial.manifest.recipe.steps < 30_000
 
-    done = command("diayn-train", "skills", "half-cheetah", "--out", tmp_path / "broken", "--resume")
+    done = command(
+        "diayn-train", "skills", "half-cheetah", "--out", tmp_path / "broken", "--resume"
+    )
     assert done.returncode == 0, done.stderr
     assert Bundle(tmp_path / "broken/bundle").version == Bundle(tmp_path / "whole/bundle").version
     assert Bundle(tmp_path / f"broken/bundle-{partial.version}").version == partial.version
@@ -88,14 +94,16 @@ def test_a_run_never_overwrites_an_earlier_one(arm_run, refusal):
     before = {path: path.stat().st_mtime_ns for path in arm_run.folder.rglob("*")}
     arguments = "diayn-train", "skills", "arm.yaml", "--out", arm_run.folder
     assert "never overwrites" in refusal("diayn-train", "skills", "ant", "--out", arm_run.folder)
-    assert "has skills 4, and cannot continue with 5" in refusal(*arguments, "--resume", "--skills", 5)
+    assert "has skills 4, and cannot continue with 5" in refusal(
+        *arguments, "--resume", "--skills", 5
+    )
     assert before == {path: path.stat().st_mtime_ns for path in arm_run.folder.rglob("*")}
 
 
 def test_two_processes_cannot_share_a_run(tmp_path):
-    with closing(Run.create(tmp_path, small_plan(), World.load("half-cheetah"))):
-        with pytest.raises(RunError, match="Another process"):
-            Run.resume(tmp_path)
+    first = Run.create(tmp_path, small_plan(), World.load("half-cheetah"))
+    with closing(first), pytest.raises(RunError, match="Another process"):
+        Run.resume(tmp_path)
 
 
 def test_a_full_disk_is_refused_before_training(tmp_path, monkeypatch):

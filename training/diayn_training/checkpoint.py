@@ -39,7 +39,7 @@ def save_checkpoint(path: Path, trainer: Trainer, history: History) -> None:
 
 def load_checkpoint(path: Path, trainer: Trainer) -> History:
     try:
-        with safe_open(path, "pt") as file:  # type: ignore[no-untyped-call]
+        with safe_open(path, "pt") as file:
             notes = json.loads(file.metadata()["diayn"])
             if notes["format_version"] > _FORMAT_VERSION:
                 raise RunError(f"{path} is from a newer release. Upgrade diayn-skills.")

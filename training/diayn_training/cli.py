@@ -27,12 +27,12 @@ def init(
     out: Annotated[Path, Option(help="The robot file to write.")] = Path("robot.yaml"),
 ) -> None:
     """Write a robot file for your own model, and say what was guessed."""
-    from diayn_training.simulation.scaffold import write_robot_file
+    from diayn_training.scaffold.writer import write_robot_file
 
-    guess = write_robot_file(model, out)
-    for key, reason in guess.reasons.items():
+    draft = write_robot_file(model, out)
+    for key, reason in draft.reasons.items():
         print(f"{key}: {reason}")
-    for warning in guess.warnings:
+    for warning in draft.warnings:
         print(f"warning: {warning}")
     print(f"Wrote {out}. Next: diayn-train skills {out} --out RUN")
 

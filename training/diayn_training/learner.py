@@ -93,6 +93,9 @@ class Learner(nn.Module):
         mean, square = self.moments
         mean.lerp_(gradient, 1 - _BETA1)
         square.lerp_(gradient.square(), 1 - _BETA2)
+        if steps % 100 == 0:
+            # A dead unit's moments would decay into denormal numbers, which are slow.
+            self.moments.masked_fill_(self.moments.abs() < 1e-30, 0)
         warmed = math.sqrt(1 - _BETA2**steps)
         size = self.rate * warmed / (1 - _BETA1**steps)
         self.weights.addcdiv_(mean, square.sqrt().add_(_EPSILON * warmed), value=-size)

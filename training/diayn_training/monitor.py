@@ -16,7 +16,9 @@ _POINTS = 200
 
 
 class Monitor:
-    def __init__(self, trainer: Trainer, history: History, writer: SummaryWriter, bar: Progress) -> None:
+    def __init__(
+        self, trainer: Trainer, history: History, writer: SummaryWriter, bar: Progress
+    ) -> None:
         self._trainer, self._history, self._writer, self._bar = trainer, history, writer, bar
         self._task = bar.add_task("", total=1.0)
         self._first: tuple[float, float] | None = None
@@ -53,7 +55,9 @@ class Monitor:
 
 
 @contextmanager
-def monitor(trainer: Trainer, history: History, folder: Path, console: Console) -> Iterator[Monitor]:
+def monitor(
+    trainer: Trainer, history: History, folder: Path, console: Console
+) -> Iterator[Monitor]:
     columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
     # After a crash, points that are newer than the checkpoint are of a run that was lost.
     writer = SummaryWriter(str(folder), purge_step=trainer.steps + 1)

@@ -77,4 +77,6 @@ class Plan(Record):
             elif value != defaults[key]:
                 words += ["--set", f"{key}={'null' if value is None else value}"]
         libraries = {name: version(name) for name in ("diayn-skills", "mujoco", "torch")}
-        return Recipe(command=shlex.join(words), steps=steps, settings=settings, libraries=libraries)
+        return Recipe(
+            command=shlex.join(words), steps=steps, settings=settings, libraries=libraries
+        )

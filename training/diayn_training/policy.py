@@ -34,7 +34,9 @@ class SquashedGaussian:
         """The gradient of alpha * log pi - Q by the network's output, given dQ / d choices."""
         by_mean = 2 * alpha * self.choices - value_gradient * (1 - self.choices.square())
         by_log_std = by_mean * self._offset - alpha
-        return torch.cat([by_mean, by_log_std * _LOG_STD_SPAN * self._share * (1 - self._share)], -1)
+        return torch.cat(
+            [by_mean, by_log_std * _LOG_STD_SPAN * self._share * (1 - self._share)], -1
+        )
 
 
 class Policy(nn.Module):

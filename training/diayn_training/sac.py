@@ -32,11 +32,11 @@ class Sac(nn.Module):
         inputs = state_width + policy.codes.shape[1] + policy.actions
         self.actor = Learner(policy.network, settings)
         self.critics, self.targets = (
-            Learner(Mlp(inputs, int(settings.x.get("cw", settings.width)), 1, copies=2), settings) for _ in range(2)
+            Learner(Mlp(inputs, settings.width, 1, copies=2), settings) for _ in range(2)
         )
         self.targets.follow(self.critics, 1.0)
         # Values grow with the horizon. The networks learn them in units that do not.
-        self._value_scale = settings.x.get("vs", 0.1) / (1 - discount)
+        self._value_scale = 0.1 / (1 - discount)
         self.register_buffer("log_alpha", torch.tensor(math.log(settings.entropy_scale or 0.1)))
         self.entropy = settings.entropy
         """The entropy to hold for each action, where alpha is learned."""
@@ -62,7 +62,7 @@ class Sac(nn.Module):
         after = self.policy.normaliser(batch.next_states)
         _, draw = self._choose(after, codes)
         next_values = self.targets(torch.cat([after, codes, draw.choices], 1)).outputs[..., 0]
-        next_value = (next_values.mean(0) if self._settings.x.get("avg") else next_values.amin(0)) * self._value_scale
+        next_value = next_values.mean(0) * self._value_scale
         target = soft_target(reward, batch, next_value, alpha * draw.log_density())
         run = self.critics(torch.cat([states, codes, batch.choices], 1))
         error = run.outputs - target[:, None] / self._value_scale
@@ -72,8 +72,7 @@ class Sac(nn.Module):
     def _update_actor(self, states: Tensor, codes: Tensor, alpha: Tensor) -> dict[str, Tensor]:
         run, draw = self._choose(states, codes)
         values = self.critics(torch.cat([states, codes, draw.choices], 1))
-        lesser = values.outputs == values.outputs.amin(0)
-        by_values = torch.full_like(values.outputs, self._value_scale / 2) if self._settings.x.get("am", 1) else lesser * self._value_scale
+        by_values = torch.full_like(values.outputs, self._value_scale / 2)
         slope = self.critics.input_gradient(values, by_values, self.policy.actions)
         self.actor.descend(run, draw.loss_gradient(slope, alpha)[None] / len(states))
         entropy = -draw.log_density().mean() / self.policy.actions

@@ -1,47 +1,69 @@
 """Everything that decides what a run learns. Times are in seconds, so that they suit any rate."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from diayn_serving.robot import Record
 
-MAX_SKILLS = 1000
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Settings(Record):
     objective: str = "anchored"
-    skills: int = Field(16, ge=2, le=MAX_SKILLS)
-    seed: int = Field(0, ge=0, lt=2**63)
+    skills: Annotated[int, Field(ge=2, le=1000)] = 16
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     device: Literal["cpu", "cuda"] = "cpu"
-
     checkpoint_s: PositiveFloat = 60.0
 
-    simulations: PositiveInt = 128
-    steps_per_update: PositiveInt = 32
-    batch: PositiveInt = 256
-    replay: PositiveInt = 500_000
+    # Experience
+    simulations: Annotated[int, Field(gt=0, le=16_384)] = 128
     warmup_steps: PositiveInt = 12_800
+    """Of random actions, before learning starts."""
     episode_s: PositiveFloat = 20.0
-    skill_s: NonNegativeFloat = 5.0
+    skill_s: NonNegativeFloat = 2.0
     """The mean time until a skill is drawn again within an episode. 0 is never."""
+    noise_s: NonNegativeFloat = 0.04
+    """How long exploration noise persists. At a high rate, white noise averages out."""
+    draft_share: Share = 0.75
+    """For this share of the run, a Runge-Kutta model is stepped by a cheaper integrator."""
+    replay: Annotated[int, Field(gt=0, le=20_000_000)] = 500_000
 
-    width: PositiveInt = 128
+    # SAC
+    width: Annotated[int, Field(gt=0, le=4096)] = 128
+    batch: Annotated[int, Field(gt=0, le=65_536)] = 512
+    steps_per_update: PositiveInt = 64
+    actor_every: PositiveInt = 2
+    """The actor and the target critics change in one update of this many."""
     learning_rate: PositiveFloat = 1e-3
     final_learning_rate: PositiveFloat = 1e-4
-    horizon_s: PositiveFloat = 2.0
-    discount: float | None = Field(None, gt=0, lt=1)
+    """Reached over the second half of the run."""
+    horizon_s: PositiveFloat = 1.5
+    discount: Annotated[float, Field(gt=0, lt=1)] | None = None
     """For each step. None is the one that gives `horizon_s`."""
-    window_s: NonNegativeFloat = 0.1
+    window_s: Annotated[float, Field(ge=0, le=10)] = 0.1
     """The length of a multi-step return. 0 is one step."""
-    target_rate: PositiveFloat = 0.02
-    entropy_scale: NonNegativeFloat | None = None
-    """A fixed alpha. None learns the one that gives `entropy`."""
-    entropy: float = -0.2
-    final_entropy: float = -1.0
+    target_rate: Share = 0.02
+    entropy_scale: PositiveFloat | None = None
+    """A fixed alpha. None learns the one that holds `entropy`."""
+    entropy: float = 0.1
+    final_entropy: float = -0.8
+    """For each action, in nats, at the start and at the end of the run."""
+    bfloat16: bool = True
+    """Multiply in bfloat16 while learning, on a processor that does so natively."""
+
+    # The default objective
+    anchor_width: PositiveFloat = 0.3
+    fall_cost: NonNegativeFloat = 8.0
+    """In seconds of unit reward, by the end of the run."""
+    turn_cost: NonNegativeFloat = 2.0
+    roughness_cost: NonNegativeFloat = 0.2
+    lead: NonNegativeFloat = 1.0
+    """How far the anchors run ahead of the speeds reached, as a multiple of the usual. 0 is not."""
+
+    # METRA
+    metra_scale: PositiveFloat = 1.0
+    """On its reward."""
 
     discriminator_updates: PositiveInt = 2000
     """For the exported discriminator, which is fitted when learning has ended."""
-    bfloat16: bool = True
-    """Multiply in bfloat16 while learning, on a processor that does so natively."""
-    x: dict[str, float] = {}

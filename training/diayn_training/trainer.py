@@ -8,8 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from diayn_serving.arrays import Floats
 from diayn_training.errors import RunError
 from diayn_training.learner import Learner
+from diayn_training.noise import Noise
 from diayn_training.objectives import OBJECTIVES
 from diayn_training.policy import Policy, SquashedGaussian
 from diayn_training.replay import Replay
@@ -19,7 +21,6 @@ from diayn_training.simulation.describe import smoothing_gain
 from diayn_training.simulation.episodes import Episodes
 from diayn_training.simulation.world import World
 
-
 _COUNTERS = ("steps", "updates", "falls", "blow_ups")
 
 
@@ -27,7 +28,9 @@ def _checked_device(name: str) -> torch.device:
     if name == "cuda" and not torch.cuda.is_available():
         built = torch.backends.cuda.is_built()
         cause = "torch finds no NVIDIA GPU and driver" if built else "this torch is a CPU build"
-        raise RunError(f"CUDA was asked for, but {cause}. Use --device cpu, or a machine with both.")
+        raise RunError(
+            f"CUDA was asked for, but {cause}. Use --device cpu, or a machine with both."
+        )
     return torch.device(name)
 
 
@@ -37,8 +40,6 @@ class Trainer(nn.Module):
     def __init__(self, world: World, settings: Settings, threads: int = 0) -> None:
         super().__init__()
         torch.set_num_threads(1)
-        # Adam's moments for dead units decay into denormals, which are slow.
-        torch.set_flush_denormal(True)
         torch.manual_seed(settings.seed)
         self.world, self.settings = world, settings
         self.rng = np.random.default_rng(settings.seed)
@@ -57,7 +58,11 @@ class Trainer(nn.Module):
         )
         width = self.episodes.states.shape[1]
         self.policy = Policy(
-            robot, objective.normaliser, objective.codes(), settings.width, smoothing_gain(world.file)
+            robot,
+            objective.normaliser,
+            objective.codes(),
+            settings.width,
+            smoothing_gain(world.file),
         )
         self.sac = Sac(self.policy, width, settings, discount)
         self.replay = Replay(
@@ -71,7 +76,7 @@ class Trainer(nn.Module):
         for module in (objective, self.sac):
             module.to(self._device)
         self.skills = objective.draw(self.rng, size)
-        self.noise = torch.zeros(size, self.policy.actions)
+        self.noise = Noise(size, self.policy.actions, robot.period_s, settings.noise_s)
         self.steps = self.updates = self.falls = self.blow_ups = 0
         self.curves: dict[str, Tensor] = {}
         self._physics = ThreadPoolExecutor(1, "physics")
@@ -81,6 +86,7 @@ class Trainer(nn.Module):
         episodes, settings = self.episodes, self.settings
         states = episodes.states
         choices, actions = self._act(torch.from_numpy(states).to(self._device))
+        episodes.simulation.use_draft_physics(progress < settings.draft_share)
         physics = self._physics.submit(episodes.simulation.advance, episodes.commands(actions))
         self._learn(progress)
         physics.result()
@@ -90,7 +96,7 @@ class Trainer(nn.Module):
         if settings.skill_s:
             chance = self.world.robot.period_s / settings.skill_s
             cut = cut | (self.rng.random(len(cut)) < chance)
-        signals = self.objective.watch(states, self.skills, choices, step, progress)
+        signals = self.objective.watch(states, step, progress)
         fell, blew_up = step.endings.fell, step.endings.blew_up
         self.replay.add(states, self.skills, choices, signals, step.states, fell, cut, blew_up)
         self.skills[cut] = self.objective.draw(self.rng, int(cut.sum()))
@@ -98,50 +104,41 @@ class Trainer(nn.Module):
         self.falls += int(fell.sum())
         self.blow_ups += int(blew_up.sum())
 
-    @torch.no_grad()
-    def _act(self, states: Tensor):
-        x = self.settings.x
+    def _act(self, states: Tensor) -> tuple[Floats, Floats]:
+        """The exploring policy's choices, and the actions that they stand for."""
         self.policy.normaliser.update(states)
         observations = states[:, : self.policy.observed]
-        dt = self.world.robot.period_s
         if self.steps < self.settings.warmup_steps:
-            # Choices are held for very different times, to find both gaits and far places.
-            hold = torch.logspace(0, math.log10(2 / dt), len(states))
-            new = (torch.rand(len(states)) * hold < 1) | torch.tensor(self.steps == 0) | torch.from_numpy(self.episodes.ages == 0)
-            self.noise = torch.where(new[:, None], 2 * torch.rand_like(self.noise) - 1, self.noise)
-            choices = self.noise
+            choices = self.noise.held(self.episodes.ages == 0).to(self._device)
         else:
-            keep = math.exp(-dt / x.get("ns", 1e-6))
-            self.noise = keep * self.noise + math.sqrt(1 - keep**2) * torch.randn_like(self.noise)
             output = self.policy.output(observations, torch.from_numpy(self.skills))
-            choices = SquashedGaussian(output, self.noise).choices
+            choices = SquashedGaussian(output, self.noise.gaussian().to(self._device)).choices
         return choices.cpu().numpy(), self.policy.action(observations, choices).cpu().numpy()
 
     def _learn(self, progress: float) -> None:
         settings = self.settings
         due = (self.steps - settings.warmup_steps) // settings.steps_per_update
-        if due <= self.updates:
+        if due <= self.updates or not len(self.replay):
             return
         if self.updates == 0:
             self.objective.begin(self.replay.sample(8192, self._device))
             self.policy.codes.copy_(self.objective.codes())
-        late = min(max(2 * progress - 1, 0), 1)
-        rate = settings.learning_rate + late * (settings.final_learning_rate - settings.learning_rate)
+        rates = settings.learning_rate, settings.final_learning_rate
         for learner in self._learners:
-            learner.rate = rate
-        self.sac.entropy = settings.entropy + progress * (settings.final_entropy - settings.entropy)
+            learner.rate = float(np.interp(progress, (0.5, 1), rates))
+        entropies = settings.entropy, settings.final_entropy
+        self.sac.entropy = float(np.interp(progress, (0, 1), entropies))
         while self.updates < due:
             batch = self.replay.sample(settings.batch, self._device)
-            reward, curves = self.objective.reward(batch)
+            reward, curves = self.objective.reward(batch, progress)
             self.updates += 1
-            self.curves |= curves | self.sac.update(batch, reward, with_actor=self.updates % 2 == 0)
-            self.curves["objective/reward"] = reward
+            curves |= self.sac.update(batch, reward, self.updates % settings.actor_every == 0)
+            self.curves |= curves | {"objective/reward": reward}
 
     def _arrays(self) -> dict[str, Any]:
         episodes = self.episodes
         return {
             "skills": self.skills,
-            "noise": self.noise.numpy(),
             "ages": episodes.ages,
             "states": episodes.states,
             "last_actions": episodes.last_actions,

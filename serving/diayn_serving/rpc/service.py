@@ -50,7 +50,7 @@ class SkillsService:
 
     def handler(self) -> grpc.GenericRpcHandler:
         unary = grpc.unary_unary_rpc_method_handler
-        methods = {
+        methods: dict[str, Any] = {
             "GetModel": unary(_refusing(self.get_model)),
             "Act": unary(_refusing(self.act)),
             "Execute": grpc.stream_stream_rpc_method_handler(_refusing(self.execute)),
@@ -97,7 +97,9 @@ class SkillsService:
             request = _parse(pb.ExecuteRequest, content)
             kind = request.WhichOneof("content")
             if kind == "observation":
-                reply = execution.exchange(wire.decode_matrix(request.observation, "The observation"))
+                reply = execution.exchange(
+                    wire.decode_matrix(request.observation, "The observation")
+                )
             elif kind == "state":
                 reply = execution.exchange(wire.decode_state(request.state))
             else:

@@ -21,7 +21,10 @@ def test_a_preset_is_gymnasiums_environment(preset, name, options):
     environment.reset(seed=0)
     errors, falls = [], 0
     for _ in range(400):
-        simulation.batch.qpos[0], simulation.batch.qvel[0] = environment.data.qpos, environment.data.qvel
+        simulation.batch.qpos[0], simulation.batch.qvel[0] = (
+            environment.data.qpos,
+            environment.data.qvel,
+        )
         action = rng.uniform(-1, 1, environment.action_space.shape)
         expected, _, ended, _, _ = environment.step(action)
         simulation.advance(interface.command(action[None]))
@@ -40,7 +43,9 @@ def test_a_preset_is_gymnasiums_environment(preset, name, options):
 def test_a_preset_starts_as_gymnasium_does(preset, name, options):
     world, environment = World.load(preset), gymnasium.make(name, **options)
     theirs = np.array([environment.reset(seed=seed)[0] for seed in range(1000)])
-    ours = RobotInterface(world.robot).observation(world.simulation(1000, np.random.default_rng(0)).state())
+    ours = RobotInterface(world.robot).observation(
+        world.simulation(1000, np.random.default_rng(0)).state()
+    )
     assert ours.std(0) == pytest.approx(theirs.std(0), rel=0.12)
     assert (np.abs(ours.mean(0) - theirs.mean(0)) < 0.2 * theirs.std(0)).all()
 
@@ -62,7 +67,9 @@ def varied(robot_files, **only):
 def test_every_kind_of_randomization_has_an_effect(robot_files):
     defaults = World.load(str(robot_files["quadruped"])).file.randomize.model_dump()
     assert varied(robot_files) == 0
-    assert [key for key, value in defaults.items() if varied(robot_files, **{key: value}) < 1e-3] == []
+    assert [
+        key for key, value in defaults.items() if varied(robot_files, **{key: value}) < 1e-3
+    ] == []
 
 
 def test_a_servo_keeps_to_its_effort_limit(robot_files):

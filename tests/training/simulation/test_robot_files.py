@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from diayn_training.errors import RobotError
-from diayn_training.simulation.scaffold import write_robot_file
+from diayn_training.scaffold.writer import write_robot_file
 from diayn_training.simulation.world import World
 
 
@@ -31,7 +31,12 @@ def edited(robot_files):
 def test_a_legged_robot_gets_what_a_real_one_needs(robot_files):
     world = World.load(str(robot_files["quadruped"]))
     robot = world.robot
-    assert (robot.base, robot.command_mode, robot.pd_loop, robot.rest) == ("free", "position", "driver", "home")
+    assert (robot.base, robot.command_mode, robot.pd_loop, robot.rest) == (
+        "free",
+        "position",
+        "driver",
+        "home",
+    )
     assert {column.frame for column in robot.observation} == {"base", "joint", "action"}
     assert not any(name.startswith("base.vel") for name in robot.observation_names)
     assert [actuator.home for actuator in robot.actuators] == [0.7, -1.4] * 4
@@ -48,12 +53,20 @@ def test_an_arm_keeps_its_gains_and_moves_its_tool(robot_files):
     world = World.load(str(robot_files["arm"]))
     assert (world.file.tip, world.robot.base, world.robot.rest) == ("tool", "fixed", "hold")
     assert not world.file.physics.add_floor
-    assert {(a.stiffness, a.damping, a.effort_limit) for a in world.robot.actuators} == {(80, 2, 10)}
+    assert {(a.stiffness, a.damping, a.effort_limit) for a in world.robot.actuators} == {
+        (80, 2, 10)
+    }
 
 
 @pytest.mark.parametrize(
     ("name", "base"),
-    [("walker2d_v5", "planar"), ("humanoid", "free"), ("ant", "free"), ("swimmer", "planar"), ("reacher", "fixed")],
+    [
+        ("walker2d_v5", "planar"),
+        ("humanoid", "free"),
+        ("ant", "free"),
+        ("swimmer", "planar"),
+        ("reacher", "fixed"),
+    ],
 )
 def test_init_copes_with_other_peoples_models(tmp_path, name, base):
     model = files("gymnasium") / f"envs/mujoco/assets/{name}.xml"
@@ -65,7 +78,9 @@ def test_init_copes_with_other_peoples_models(tmp_path, name, base):
     assert not simulation.endings(simulation.state()).fell.any()
 
 
-def test_init_says_what_it_guessed_and_keeps_an_existing_file(tmp_path, model_text, command, refusal):
+def test_init_says_what_it_guessed_and_keeps_an_existing_file(
+    tmp_path, model_text, command, refusal
+):
     (model := tmp_path / "dog.xml").write_text(model_text)
     said = command("diayn-train", "init", model, "--out", tmp_path / "robot.yaml").stdout
     assert "no floor" in said
@@ -78,8 +93,16 @@ def test_init_says_what_it_guessed_and_keeps_an_existing_file(tmp_path, model_te
     [
         ("actuator>", "custom>", "MuJoCo cannot load"),
         ("<motor joint", "<!-- <motor joint", "MuJoCo cannot load"),
-        ("<worldbody>", '<asset><mesh file="shell.stl"/></asset><worldbody>', r"shell\.stl.*meshdir"),
-        ("<freejoint/>", '<freejoint/><body name="tail"><joint/><geom/></body>', "'tail' has no name.*name="),
+        (
+            "<worldbody>",
+            '<asset><mesh file="shell.stl"/></asset><worldbody>',
+            r"shell\.stl.*meshdir",
+        ),
+        (
+            "<freejoint/>",
+            '<freejoint/><body name="tail"><joint/><geom/></body>',
+            "'tail' has no name.*name=",
+        ),
         ('<motor joint="fl_knee"/>', '<motor joint="fl_hip"/>', "fl_hip.*one actuator"),
     ],
 )
@@ -100,7 +123,11 @@ def test_a_model_with_no_actuators_is_refused(tmp_path, model_text):
     ("old", "new", "cause"),
     [
         ("rate_hz:", "rate_hs:", "unknown key 'rate_hs'. Did you mean 'rate_hz'"),
-        ("  friction:", "  frcition:", "randomize: unknown key 'frcition'. Did you mean 'friction'"),
+        (
+            "  friction:",
+            "  frcition:",
+            "randomize: unknown key 'frcition'. Did you mean 'friction'",
+        ),
         ("rate_hz: 50.0", "rate_hz: 50.0\nrate_hz: 100", "'rate_hz' is given twice"),
         ("fl_hip:", "fl_hop:", "no joint 'fl_hop'. Did you mean 'fl_hip'"),
         ("base.yaw_rate", "base.yawrate", "features.*Did you mean 'base.yaw_rate'"),
@@ -126,8 +153,14 @@ def test_a_robot_file_saved_on_windows_is_the_same(edited, encoding):
 
 
 def test_any_named_state_can_be_the_features(edited):
-    world = edited("base.heading_vel.x, base.heading_vel.y, base.yaw_rate", "base.pos.z, '*_knee.pos'")
-    assert [column.name for column in world.features][:3] == ["base.pos.z", "fl_knee.pos", "fr_knee.pos"]
+    world = edited(
+        "base.heading_vel.x, base.heading_vel.y, base.yaw_rate", "base.pos.z, '*_knee.pos'"
+    )
+    assert [column.name for column in world.features][:3] == [
+        "base.pos.z",
+        "fl_knee.pos",
+        "fr_knee.pos",
+    ]
     assert not world.travels
 
 

@@ -63,7 +63,9 @@ def by_skill(values: Floats, skills: int) -> Floats:
     return values.reshape(skills, -1, *values.shape[1:]).mean(1)
 
 
-def evaluate(bundle: Bundle, seed: int = 0, world: World | None = None) -> tuple[Evaluation, Rollouts]:
+def evaluate(
+    bundle: Bundle, seed: int = 0, world: World | None = None
+) -> tuple[Evaluation, Rollouts]:
     """Run every skill three times for ten seconds, on the bundle's ONNX files."""
     world = world or World.of_bundle(bundle)
     robot, count, rng = world.robot, len(bundle.skill_names), np.random.default_rng(seed)

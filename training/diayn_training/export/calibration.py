@@ -28,7 +28,9 @@ def calibrate(
                 sizes.append(size)
                 labels.append(held_out.skills[0, index])
         size = max(1, round(_NOVELTY_WINDOW_S * rate_hz))
-        surprises += [part.mean() for part in np.array_split(surprise, max(1, len(surprise) // size))]
+        surprises += [
+            part.mean() for part in np.array_split(surprise, max(1, len(surprise) // size))
+        ]
     mean_log_probs, steps = np.array(means, float), np.array(sizes)[:, None]
 
     def log_loss(fit: np.ndarray) -> float:

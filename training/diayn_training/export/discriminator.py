@@ -52,7 +52,9 @@ def fit_discriminator(
     model.normaliser.update(after)
     before, after = model.normaliser(before), model.normaliser(after)
     changes = after - before
-    swappable = ~torch.tensor(telling) if any(telling) else torch.zeros(len(columns), dtype=torch.bool)
+    swappable = (
+        ~torch.tensor(telling) if any(telling) else torch.zeros(len(columns), dtype=torch.bool)
+    )
 
     learner = Learner(model.network, settings.model_copy(update={"device": "cpu"}))
     for step in range(settings.discriminator_updates):

@@ -3,6 +3,7 @@
 import logging
 import warnings
 from collections.abc import Iterable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -35,7 +36,7 @@ def export_graph(
             verbose=False,
         )
     assert program is not None
-    model = program.model_proto
+    model: Any = program.model_proto
     graph = model.graph
     # The exporter notes stack traces, with this machine's paths, on every part.
     for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):

@@ -40,7 +40,9 @@ _ROWS_FOR_EACH_SKILL = 2000
 _PROBE_ROWS = 4
 
 
-def bundle_files(world: World, policy: Policy, settings: Settings, recipe: Recipe) -> dict[str, bytes]:
+def bundle_files(
+    world: World, policy: Policy, settings: Settings, recipe: Recipe
+) -> dict[str, bytes]:
     """The content of every file of the bundle, by name. The same policy gives the same bytes."""
     policy, robot, count = copy.deepcopy(policy).cpu(), world.robot, settings.skills
     torch.manual_seed(settings.seed)
@@ -51,7 +53,10 @@ def bundle_files(world: World, policy: Policy, settings: Settings, recipe: Recip
         return policy(torch.from_numpy(observations), torch.from_numpy(skills)).numpy()
 
     repeats = min(max(REPEATS, math.ceil(_ROWS_FOR_EACH_SKILL / (DURATION_S * robot.rate_hz))), 20)
-    schedules = steady_schedule(robot, count, repeats), switching_schedule(robot, count, 1, 2.5, rng)
+    schedules = (
+        steady_schedule(robot, count, repeats),
+        switching_schedule(robot, count, 1, 2.5, rng),
+    )
     fitting = roll_out(world, act, np.hstack(schedules), rng)
     held_out = roll_out(world, act, steady_schedule(robot, count, REPEATS), rng)
 

@@ -1,58 +1,107 @@
-"""Where the default objective puts each skill in the space of f(s)."""
-
-import math
+"""Where the default objective puts each skill in the space of f(s), and at what scale."""
 
 import numpy as np
-from scipy.cluster.vq import kmeans2
+import torch
+from torch import Tensor, nn
 
-from diayn_serving.arrays import Floats
+from diayn_serving.arrays import Bools, Floats
+from diayn_serving.columns import ColumnReader
+from diayn_training.objectives.layouts import spread_places, spread_velocities
+from diayn_training.settings import Settings
+from diayn_training.simulation.physics import GRAVITY, natural_speed
+from diayn_training.simulation.world import World
 
-_SKILLS_IN_ONE_RING = 20
-
-
-def velocity_anchors(count: int, dimensions: int, turning: bool) -> tuple[Floats, Floats]:
-    """(count, dimensions) velocities within the unit ball, and (count,) turns within ±1.
-
-    From three skills on, the first stands still. On a plane, from seven on, some go forward in arcs.
-    """
-    if count == 2:
-        return np.eye(1, dimensions) * [[1.0], [-1.0]], np.zeros(2)
-    pairs = max(1, count // 16) if turning and count >= 7 else 0
-    straight = count - 1 - 2 * pairs
-    moving = _line(straight) if dimensions == 1 else _rings(straight)
-    arcs = np.repeat(np.eye(1, dimensions) * 0.7, 2 * pairs, 0)
-    turns = np.outer(1 - np.arange(pairs) / max(pairs, 1), [1, -1]).ravel()
-    velocities = np.concatenate([np.zeros((1, dimensions)), moving, arcs])
-    return velocities, np.concatenate([np.zeros(1 + straight), turns])
+# As shares of sqrt(g h) and sqrt(g / h). Animals of any size break into a run at about 0.7.
+_WALKING_SPEED, _TURNING_RATE = 0.65, 0.15
+_SMOOTHING_S, _GROWTH_S = 1.0, 10.0
 
 
-def _line(count: int) -> Floats:
-    ahead, behind = math.ceil(count / 2), count // 2
-    speeds = [np.arange(1, ahead + 1) / ahead, -np.arange(1, behind + 1) / behind]
-    return np.concatenate(speeds)[:, None]
+class Anchors(nn.Module):
+    """`points` are values of `normalise(f(s))`, and `turns` multiples of `turn_rate`."""
+
+    points: Tensor
+    turns: Tensor
+    scale: Tensor
+    turn_rate = 1.0
+
+    def __init__(self, skills: int, dimensions: int) -> None:
+        super().__init__()
+        self.register_buffer("points", torch.zeros(skills, dimensions))
+        self.register_buffer("turns", torch.zeros(skills))
+
+    def normalise(self, features: Tensor) -> Tensor:
+        """(N, d), from rows that start with f(s)."""
+        raise NotImplementedError
+
+    def place(self, explored: Tensor) -> None:
+        """Called once, with (N, d) values of f(s) that random actions reached."""
+
+    def follow(self, features: Floats, restarted: Bools, progress: float) -> None:
+        """Called with each step of the simulations."""
 
 
-def _rings(count: int) -> Floats:
-    """Each ring has a share of the skills in proportion to its radius, the outermost first."""
-    rings = math.ceil(math.sqrt(count / _SKILLS_IN_ONE_RING))
-    radii = np.arange(rings, 0, -1) / rings
-    sizes = np.diff(np.round(count * np.cumsum([0, *radii]) / radii.sum())).astype(int)
-    points = np.concatenate(
-        [r * np.exp(2j * np.pi * np.arange(n) / n) for r, n in zip(radii, sizes, strict=True)]
-    )
-    return np.stack([points.real, points.imag], 1)
+class PlaceAnchors(Anchors):
+    """For any bounded f(s): the start, and places far apart among those that can be reached."""
+
+    origin: Tensor
+
+    def __init__(self, world: World, settings: Settings) -> None:
+        super().__init__(settings.skills, len(world.features))
+        self.register_buffer("origin", torch.zeros(len(world.features)))
+        self.register_buffer("scale", torch.ones(len(world.features)))
+        starts = world.simulation(16, np.random.default_rng(0), randomized=False, threads=1)
+        self._start = torch.tensor(
+            ColumnReader(world.robot, world.features)(starts.state()).mean(0)
+        )
+        units = {column.unit for column in world.features}
+        self._comparable = len(units) == 1 and "" not in units
+
+    def normalise(self, features: Tensor) -> Tensor:
+        return (features[:, : len(self.origin)] - self.origin) / self.scale
+
+    def place(self, explored: Tensor) -> None:
+        variance = explored.var(0, correction=0) + 1e-12
+        total = variance.sum() if self._comparable else variance * len(variance)
+        self.origin.copy_(explored.mean(0))
+        self.scale.copy_(1.5 * total.sqrt())
+        start = self._start.to(explored)[None]
+        points = self.normalise(torch.cat([start, explored])).cpu().numpy()
+        self.points.copy_(torch.tensor(spread_places(len(self.points), points[1:], points[0])))
 
 
-def spread_anchors(count: int, points: Floats) -> Floats:
-    """(count, d) places that lie far apart, and that the (N, d) points show to be reachable."""
-    # Cluster centres first, because the farthest single points are at the very edge of reach.
-    rng = np.random.default_rng(0)
-    starts = points[rng.choice(len(points), min(8 * count, len(points)), replace=False)]
-    centres, _ = kmeans2(points, starts, minit="matrix", missing="warn")
-    distance = np.linalg.norm(centres - points.mean(0), axis=1)
-    chosen: list[Floats] = []
-    for _ in range(count):
-        chosen.append(centres[distance.argmax()])
-        away = np.linalg.norm(centres - chosen[-1], axis=1)
-        distance = away if len(chosen) == 1 else np.minimum(distance, away)
-    return np.array(chosen)
+class VelocityAnchors(Anchors):
+    """On a line or on rings. At a fast pace they keep ahead of the speeds that are reached."""
+
+    recent: Tensor
+
+    def __init__(self, world: World, settings: Settings) -> None:
+        dimensions = len(world.features) - world.turns
+        super().__init__(settings.skills, dimensions)
+        points, turns = spread_velocities(settings.skills, dimensions, world.turns)
+        self.points.copy_(torch.tensor(points))
+        self.turns.copy_(torch.tensor(turns))
+        speed = natural_speed(world.model, world.file)
+        self._least, self.turn_rate = _WALKING_SPEED * speed, _TURNING_RATE * GRAVITY / speed
+        # On a ring, the reward's slope is gone well before the anchor is reached.
+        self._lead = settings.lead * (1.25 if dimensions == 2 else 1) * (world.file.pace == "fast")
+        self._period_s = world.robot.period_s
+        # A line has one for each way, since few robots are as fast backwards.
+        self.register_buffer("scale", torch.full((2 if dimensions == 1 else 1,), self._least))
+        self.register_buffer("recent", torch.zeros(settings.simulations, dimensions))
+
+    def normalise(self, features: Tensor) -> Tensor:
+        velocities = features[:, : self.points.shape[1]]
+        return velocities / torch.where(velocities > 0, self.scale[0], self.scale[-1])
+
+    def follow(self, features: Floats, restarted: Bools, progress: float) -> None:
+        if not self._lead:
+            return
+        velocities = torch.from_numpy(features[:, : self.points.shape[1]]).to(self.recent.device)
+        self.recent.lerp_(velocities, min(self._period_s / _SMOOTHING_S, 1))
+        self.recent[torch.from_numpy(restarted)] = 0
+        recent = self.recent
+        speeds = torch.cat([recent, -recent], 1) if recent.shape[1] == 1 else recent.norm(dim=1, keepdim=True)
+        top = speeds.topk(1 + len(recent) // 32, 0).values[-1]
+        # The lead shrinks, so that in the end few skills share the top speed.
+        lead = self._lead * float(np.interp(progress, (0.5, 1), (2.0, 1.5)))
+        self.scale.lerp_((lead * top).clamp(min=self._least), min(self._period_s / _GROWTH_S, 1))

@@ -47,12 +47,10 @@ class Objective(nn.Module):
     def begin(self, explored: Batch) -> None:
         """Called once, with a sample of what random actions did, before any update."""
 
-    def watch(
-        self, states: Floats, skills: Ints, choices: Floats, step: Step, progress: float
-    ) -> Floats:
+    def watch(self, states: Floats, step: Step, progress: float) -> Floats:
         """Called with each step of the simulations. Gives its (N, signal_width) signals."""
         return np.zeros((len(states), 0), np.float32)
 
-    def reward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+    def reward(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         """The batch's (N,) rewards for each step, and curves. It also learns from the batch."""
         raise NotImplementedError

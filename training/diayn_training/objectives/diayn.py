@@ -28,6 +28,8 @@ class Diayn(Objective):
         "discount": 0.99,
         "window_s": 0.0,
         "skill_s": 0.0,
+        "noise_s": 0.0,
+        "draft_share": 0.0,
     }
     log_prior: Tensor
 
@@ -36,12 +38,14 @@ class Diayn(Objective):
         self._seen = self.seen_columns()
         network = Mlp(len(self._seen), settings.width, settings.skills)
         self.discriminator = Learner(network, settings)
-        self.register_buffer("log_prior", torch.full((settings.skills,), -math.log(settings.skills)))
+        self.register_buffer(
+            "log_prior", torch.full((settings.skills,), -math.log(settings.skills))
+        )
 
     def seen_columns(self) -> list[int]:
         return self.sensed
 
-    def reward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+    def reward(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         run = self.discriminator(self.normaliser(batch.next_states)[:, self._seen])
         logits = run.outputs.requires_grad_()[0]
         reward = diversity_reward(logits, batch.skills, self.log_prior)

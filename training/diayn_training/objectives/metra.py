@@ -9,11 +9,12 @@ from torch import Tensor
 from diayn_training.learner import Learner
 from diayn_training.networks import Mlp
 from diayn_training.objectives.base import Objective
+from diayn_training.objectives.costs import fall_costs
 from diayn_training.replay import Batch
 from diayn_training.settings import Settings
 from diayn_training.simulation.world import World
 
-_SLACK = 1e-3
+_SLACK, _LAMBDA_RATE = 1e-3, 1e-4
 
 
 def directions(skills: int) -> Tensor:
@@ -30,6 +31,7 @@ class Metra(Objective):
 
     def __init__(self, world: World, settings: Settings) -> None:
         super().__init__(world, settings)
+        self._period_s = world.robot.period_s
         observed = len(world.robot.observation)
         self._seen = self.sensed + [observed + self.extras.index(c.name) for c in world.track]
         # In float32: the reward is a small difference between large numbers.
@@ -42,7 +44,7 @@ class Metra(Objective):
         # As in its paper, phi sees where the robot is.
         return super().more_extras(world) + [column.name for column in world.track]
 
-    def reward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+    def reward(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         both = self.normaliser(torch.cat([batch.states, batch.next_states]))[:, self._seen]
         run = self.phi(both)
         before, after = run.outputs.requires_grad_()[0].chunk(2)
@@ -51,6 +53,6 @@ class Metra(Objective):
         slack = (1 - moved.square().mean(1)).clamp(max=_SLACK).mean()
         weight = self.log_lambda.exp()
         self.phi.minimise(run, -reward.mean() - weight * slack)
-        self.log_lambda -= self.settings.x.get("ll", 1e-3) * slack.detach().div(0.01).clamp(-1, 1)
-        reward = reward.detach() * self.settings.x.get("ms", 1.0) + self.settings.x.get("b", 0.0)
-        return reward, {"objective/lambda": weight}
+        self.log_lambda -= _LAMBDA_RATE * slack.detach().sign()
+        falls = fall_costs(batch, self.settings.fall_cost, self._period_s, progress)
+        return self.settings.metra_scale * reward.detach() - falls, {"objective/lambda": weight}

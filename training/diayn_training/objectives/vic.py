@@ -26,8 +26,8 @@ class Vic(Diayn):
         prior = self.log_prior.double().softmax(0).cpu().numpy()
         return rng.choice(len(prior), count, p=prior)
 
-    def reward(self, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
-        reward, curves = super().reward(batch)
+    def reward(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
+        reward, curves = super().reward(batch, progress)
         log_q = reward + self.log_prior[batch.skills]
         # A skill that the batch lacks keeps its value.
         means = self.mean_log_q.scatter_reduce(0, batch.skills, log_q, "mean", include_self=False)

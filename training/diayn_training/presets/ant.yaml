@@ -8,6 +8,7 @@ start: {joint_noise: 0.1, base_noise: 0.1, velocity_noise: 0.1, velocity_distrib
 observation: [base.pos.z, base.quat.*, "*.pos", base.world_vel.*, base.gyro.*, "*.vel"]
 # The ant has no front, so its skills are directions in the world.
 features: [base.world_vel.x, base.world_vel.y]
+pace: fast
 track: [base.pos.x, base.pos.y]
 # Gymnasium's healthy heights, and not on its back.
 upright:

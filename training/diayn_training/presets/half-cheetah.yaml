@@ -7,6 +7,7 @@ command: effort
 start: {joint_noise: 0.1, velocity_noise: 0.1, velocity_distribution: normal}
 observation: [rootz.pos, rooty.pos, "[bf]*.pos", "*.vel"]
 features: [rootx.vel]
+pace: fast
 track: [rootx.pos]
 # Gymnasium never ends this episode. Past the vertical, the cheetah is going onto its back.
 upright:

@@ -8,6 +8,7 @@ start: {joint_noise: 0.005, velocity_noise: 0.005}
 observation: [rootz.pos, rooty.pos, "*_joint.pos", "*.vel"]
 clip: {"*.vel": 10}
 features: [rootx.vel]
+pace: fast
 track: [rootx.pos]
 upright:
   rootz.pos: [0.7, null]

@@ -40,7 +40,9 @@ class _RobotArtist:
         spans = np.linalg.norm(offsets, axis=1) + model.geom_rbound[self._geoms]
         self._radius = float(spans.max(initial=0.05))
         top = float((self._data.geom_xpos[self._geoms, 2]).max(initial=self._radius))
-        self._height = 0.6 * top if self._mobile else self._data.xpos[self._root, 2] + 0.35 * self._radius
+        self._height = (
+            0.6 * top if self._mobile else self._data.xpos[self._root, 2] + 0.35 * self._radius
+        )
         self._pixels = _SIZE[1] * _OVERSAMPLING / ((2.0 if self._mobile else 1.7) * self._radius)
         self._spacing = float(2 ** np.round(np.log2(self._radius / 2)))
 
@@ -67,7 +69,11 @@ class _RobotArtist:
         frames, centres = self._data.geom_xmat[geoms].reshape(-1, 3, 3), self._data.geom_xpos[geoms]
         boxes = model.geom_aabb[geoms, None, :3] + model.geom_aabb[geoms, None, 3:] * _CORNERS
         corners = self._project(centres[:, None] + boxes @ frames.transpose(0, 2, 1))
-        half = frames[:, :, 2] * model.geom_size[geoms, 1:2] * (model.geom_type[geoms, None] == _ROUND[1])
+        half = (
+            frames[:, :, 2]
+            * model.geom_size[geoms, 1:2]
+            * (model.geom_type[geoms, None] == _ROUND[1])
+        )
         axes = self._project(np.stack([centres - half, centres + half], 1))
         depths = corners[..., 2].mean(1)
         haze = np.clip(0.5 + depths / (self._pixels * self._radius), 0, 1)
@@ -129,6 +135,14 @@ class Animator:
         """As an animated WebP."""
         content = io.BytesIO()
         frames[0].save(
-            content, "WEBP", save_all=True, append_images=frames[1:], duration=self._frame_ms, quality=55, method=0, kmin=1, kmax=1
+            content,
+            "WEBP",
+            save_all=True,
+            append_images=frames[1:],
+            duration=self._frame_ms,
+            quality=55,
+            method=0,
+            kmin=1,
+            kmax=1,
         )
         return content.getvalue()

@@ -27,7 +27,9 @@ def paths(world: World, names: list[str], rollouts: Rollouts) -> Figure:
     figure = Figure((7 * len(views), 6), layout="constrained")
     colours = colormaps["turbo"](np.linspace(0.05, 0.95, len(names)))
     times = world.robot.period_s * np.arange(len(rollouts.alive) + 1)
-    for axes, (across, up) in zip(figure.subplots(1, len(views), squeeze=False)[0], views, strict=True):
+    for axes, (across, up) in zip(
+        figure.subplots(1, len(views), squeeze=False)[0], views, strict=True
+    ):
         for index, length in enumerate(rollouts.lengths):
             skill = rollouts.skills[0, index]
             path = np.vstack([rollouts.start[index], rollouts.positions[:length, index]])
@@ -62,7 +64,9 @@ def learning_curves(points: list[dict[str, float]]) -> Figure:
     figure.subplots_adjust(0.05, 0.3 / rows, 0.99, 1 - 0.15 / rows, 0.28, 0.5)
     for index, name in enumerate(names):
         axes = figure.add_subplot(rows, 4, index + 1)
-        axes.plot(*np.array([(p["steps"] / 1e6, p[name]) for p in points if name in p]).T, linewidth=1)
+        axes.plot(
+            *np.array([(p["steps"] / 1e6, p[name]) for p in points if name in p]).T, linewidth=1
+        )
         axes.set_title(name, fontsize=9)
         axes.tick_params(labelsize=8)
     figure.supxlabel("million steps", fontsize=9)

@@ -17,9 +17,13 @@ def smoothing_gain(file: RobotFile) -> float:
     return -math.expm1(-1 / (file.rate_hz * file.smoothing_s)) if file.smoothing_s else 1.0
 
 
-def select_columns(robot: Robot, file: RobotFile, key: str, patterns: Iterable[str]) -> list[Column]:
+def select_columns(
+    robot: Robot, file: RobotFile, key: str, patterns: Iterable[str]
+) -> list[Column]:
     """The columns that these names or wildcards match, in order. `key` is for messages."""
-    known = {n: c for n, c in known_columns(robot).items() if file.tip or not n.startswith("tip.pos.")}
+    known = {
+        n: c for n, c in known_columns(robot).items() if file.tip or not n.startswith("tip.pos.")
+    }
     chosen: dict[str, Column] = {}
     for pattern in patterns:
         matches = {n: c for n, c in known.items() if n == pattern or fnmatchcase(n, pattern)}

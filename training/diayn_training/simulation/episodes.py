@@ -38,7 +38,7 @@ class Episodes:
         self._extras = ColumnReader.of(robot, extras)
         self._length = length
         self.ages = np.zeros(simulation.size) if ages is None else ages
-        self.last_actions = np.zeros((simulation.size, len(robot.actuators)))
+        self.last_actions: Floats = np.zeros((simulation.size, len(robot.actuators)))
         width = len(robot.observation) + len(extras)
         self.states: Floats = np.zeros((simulation.size, width), np.float32)
         self.begin(np.ones(simulation.size, bool))

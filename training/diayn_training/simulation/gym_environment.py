@@ -99,9 +99,14 @@ class GymSimulation:
     def advance(self, commands: Floats) -> None:
         actions = commands.astype(self._box.dtype).reshape(self.size, *self._box.shape)
         for index in np.flatnonzero(~self._ended.any(1)):
-            observation, _, terminated, truncated, _ = self._environments[index].step(actions[index])
+            observation, _, terminated, truncated, _ = self._environments[index].step(
+                actions[index]
+            )
             self._observations[index] = np.ravel(observation)
             self._ended[index] = terminated, truncated
+
+    def use_draft_physics(self, draft: bool) -> None:
+        """An environment has only its own."""
 
     def state(self) -> RobotState:
         return RobotState(external=self._observations.copy())
@@ -110,7 +115,7 @@ class GymSimulation:
         return state
 
     def endings(self, state: RobotState) -> Endings:
-        blew_up = ~np.isfinite(self._observations).all(1)
+        blew_up = np.asarray(~np.isfinite(self._observations).all(1))
         return Endings(self._ended[:, 0] & ~blew_up, self._ended[:, 1].copy(), blew_up)
 
     def poses(self) -> Floats:

@@ -26,6 +26,9 @@ class Simulation(Protocol):
     def advance(self, commands: Floats) -> None:
         """Run one control period under (size, actuators) commands. Mostly without the GIL."""
 
+    def use_draft_physics(self, draft: bool) -> None:
+        """Allow a cheaper approximation of the dynamics, where there is one."""
+
     def state(self) -> RobotState:
         """A copy of the true state."""
 

@@ -16,12 +16,15 @@ from diayn_training.simulation.interface import Endings
 from diayn_training.simulation.model import CONTACT_SENSOR, TIP_SENSOR
 from diayn_training.simulation.robot_file import Randomize, RobotFile
 
+GRAVITY = 9.81
 _PUSH_INTERVAL_S = 4.0
 _BLOW_UPS = [
     mujoco.mjtWarning.mjWARN_BADQPOS.value,
     mujoco.mjtWarning.mjWARN_BADQVEL.value,
     mujoco.mjtWarning.mjWARN_BADQACC.value,
 ]
+_RK4 = mujoco.mjtIntegrator.mjINT_RK4.value
+_IMPLICIT_FAST = mujoco.mjtIntegrator.mjINT_IMPLICITFAST.value
 _NO_STAGE = mujoco.mjtStage.mjSTAGE_NONE.value
 
 
@@ -41,7 +44,7 @@ def natural_speed(model: Any, file: RobotFile) -> float:
     data = mujoco.MjData(model)
     data.qpos[:] = home_pose(model, file)
     mujoco.mj_kinematics(model, data)
-    return float(np.sqrt(9.81 * max(data.xpos[Anatomy(model).root, 2], 0.05)))
+    return float(np.sqrt(GRAVITY * max(data.xpos[Anatomy(model).root, 2], 0.05)))
 
 
 class MujocoSimulation:
@@ -135,6 +138,11 @@ class MujocoSimulation:
                 self.batch.step(nstep=self.substeps)
         except SimulationError as error:
             self._failed[error.ids] = True
+
+    def use_draft_physics(self, draft: bool) -> None:
+        # Runge-Kutta works out the dynamics four times in each step.
+        if self.batch.model.opt.integrator == _RK4:
+            self.batch.expand("opt.integrator")[:] = _IMPLICIT_FAST if draft else _RK4
 
     def _push(self) -> None:
         if self._base is None:

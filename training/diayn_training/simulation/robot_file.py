@@ -110,6 +110,8 @@ class RobotFile(Section):
     clip: dict[str, PositiveFloat] = {}
     features: tuple[str, ...] = Field(min_length=1)
     """f(s): what the skills should differ in."""
+    pace: Literal["steady", "fast"] = "steady"
+    """Where f(s) is a velocity: skills keep to a walk for the robot's size, or go all out."""
     track: tuple[str, ...] = Field(min_length=1)
     """The position that evaluation follows."""
     cell: PositiveFloat = 1.0

@@ -2,6 +2,7 @@
 
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class World:
     def __init__(self, file: RobotFile, packed_model: bytes | None) -> None:
         """`packed_model` is None for a Gymnasium environment."""
         self.file, self.packed_model = file, packed_model
-        self.model = build_model(packed_model, file) if packed_model else None
+        self.model: Any = build_model(packed_model, file) if packed_model else None
         self.robot = describe_robot(file, self.model) if self.model else describe_environment(file)
         self.features = select_state(self.robot, file, "features", file.features)
         self.track = select_state(self.robot, file, "track", file.track)
@@ -45,7 +46,7 @@ class World:
 
     @property
     def travels(self) -> bool:
-        """Whether f(s) is a velocity along the floor: on a line, or a plane, perhaps with turning."""
+        """Whether f(s) is a velocity along the floor: on a line or a plane, maybe turning."""
         units = [column.unit for column in self.features]
         vertical = any(column.name.endswith(".z") for column in self.features)
         return not vertical and units in (["m/s"], ["m/s", "m/s"], ["m/s", "m/s", "rad/s"])

@@ -1,0 +1,1 @@
+"""`diayn-train init`: a robot file from a MuJoCo model alone."""

@@ -1,8 +1,8 @@
 """Train through the command line, then evaluate from fresh starts. Prints a JSON line a run.
 
-    python benchmarks/skill_quality.py ant --minutes 15 --seeds 101 102 103
-    python benchmarks/skill_quality.py go2 --minutes 10
-    python benchmarks/skill_quality.py ant --minutes 2 -- --objective metra
+    python benchmarks/skill_quality.py ant --seeds 101 102 103 -- --minutes 15
+    python benchmarks/skill_quality.py go2 -- --minutes 10
+    python benchmarks/skill_quality.py ant -- --minutes 3 --objective metra
 
 What follows `--` goes to `diayn-train skills`.
 """
@@ -77,12 +77,11 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("robot", help=f"what diayn-train takes, or one of {', '.join(MODELS)}")
-    parser.add_argument("--minutes", required=True)
     parser.add_argument("--seeds", type=int, nargs="+", default=[101, 102, 103])
     words = sys.argv[1:]
     split = words.index("--") if "--" in words else len(words)
     options = parser.parse_args(words[:split])
-    arguments = ["--minutes", options.minutes, *words[split + 1 :]]
+    arguments = words[split + 1 :]
 
     folder = WORK / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
     folder.mkdir(parents=True)

@@ -17,7 +17,9 @@ def test_the_python_examples_run(page, printed, server, capsys):
 
 
 def test_every_link_leads_somewhere():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^)#]+)", page.read_text())]
+    links = [
+        (page, link) for page in PAGES for link in re.findall(r"\]\(([^)#]+)", page.read_text())
+    ]
     local = [page.parent / link for page, link in links if "://" not in link]
     assert local
     assert [path for path in local if not path.exists()] == []

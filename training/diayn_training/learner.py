@@ -34,11 +34,11 @@ class Learner(nn.Module):
     steps: Tensor
     working: Tensor
 
-    def __init__(self, network: Mlp, settings: Settings, exact: bool = False) -> None:
-        """Unless `exact`, the hidden layers run in bfloat16 where the settings allow it."""
+    def __init__(self, network: Mlp, settings: Settings) -> None:
+        """The hidden layers run in bfloat16 where the settings allow it."""
         super().__init__()
         native = settings.device == "cpu" and torch.cpu._is_avx512_bf16_supported()
-        dtype = torch.bfloat16 if settings.bfloat16 and native and not exact else torch.float32
+        dtype = torch.bfloat16 if settings.bfloat16 and native else torch.float32
         self.network = network.to(settings.device)
         self.rate = settings.learning_rate
         self.weights = nn.utils.parameters_to_vector(network.parameters())

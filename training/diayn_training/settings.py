@@ -21,7 +21,7 @@ class Settings(Record):
     warmup_steps: PositiveInt = 12_800
     """Of random actions, before learning starts."""
     episode_s: PositiveFloat = 20.0
-    skill_s: NonNegativeFloat = 2.0
+    skill_s: NonNegativeFloat = 3.0
     """The mean time until a skill is drawn again within an episode. 0 is never."""
     noise_s: NonNegativeFloat = 0.04
     """How long exploration noise persists. At a high rate, white noise averages out."""
@@ -35,7 +35,7 @@ class Settings(Record):
     steps_per_update: PositiveInt = 64
     actor_every: PositiveInt = 2
     """The actor and the target critics change in one update of this many."""
-    learning_rate: PositiveFloat = 1e-3
+    learning_rate: PositiveFloat = 2e-3
     final_learning_rate: PositiveFloat = 1e-4
     """Reached over the second half of the run."""
     horizon_s: PositiveFloat = 1.5
@@ -54,16 +54,18 @@ class Settings(Record):
 
     # The default objective
     anchor_width: PositiveFloat = 0.3
+    learned_weight: NonNegativeFloat = 0.1
+    """On the paper's own reward, from a discriminator on the whole state."""
     fall_cost: NonNegativeFloat = 8.0
     """In seconds of unit reward, by the end of the run."""
     turn_cost: NonNegativeFloat = 2.0
     roughness_cost: NonNegativeFloat = 0.2
-    lead: NonNegativeFloat = 1.0
-    """How far the anchors run ahead of the speeds reached, as a multiple of the usual. 0 is not."""
+    lead: NonNegativeFloat = 2.5
+    """At a fast pace, the outermost anchors' speed as a multiple of what their skills reach."""
 
     # METRA
     metra_scale: PositiveFloat = 1.0
     """On its reward."""
 
-    discriminator_updates: PositiveInt = 2000
+    discriminator_updates: PositiveInt = 3000
     """For the exported discriminator, which is fitted when learning has ended."""

@@ -46,7 +46,12 @@ def test_the_papers_reward_runs_from_zero_at_chance_to_log_k():
 def test_diayn_keeps_the_papers_settings_and_a_uniform_prior(world):
     objective = make(world, "diayn")
     settings = objective.settings
-    assert (settings.entropy_scale, settings.discount, settings.window_s, settings.skill_s) == (0.1, 0.99, 0, 0)
+    assert (settings.entropy_scale, settings.discount, settings.window_s, settings.skill_s) == (
+        0.1,
+        0.99,
+        0,
+        0,
+    )
     first = objective.reward(batch := batch_of(objective, column=3), 0)[0]
     for _ in range(150):
         objective.reward(batch_of(objective, column=3), 0)
@@ -67,7 +72,10 @@ def test_no_reward_depends_on_an_action(robot_files, name):
     other = batch.next_states.clone()
     other[:, history] += 5
     changed = replace(batch, next_states=other, choices=-batch.choices)
-    assert make(world, name).reward(batch, 0)[0].tolist() == make(world, name).reward(changed, 0)[0].tolist()
+    assert (
+        make(world, name).reward(batch, 0)[0].tolist()
+        == make(world, name).reward(changed, 0)[0].tolist()
+    )
 
 
 def test_a_discriminator_on_features_sees_nothing_else(world):

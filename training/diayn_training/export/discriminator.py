@@ -14,7 +14,7 @@ from diayn_training.learner import Learner
 from diayn_training.networks import Mlp, Normaliser
 from diayn_training.settings import Settings
 
-_WIDTH, _BATCH, _RATE = 128, 256, 4e-3
+_WIDTH, _BATCH, _RATE = 128, 256, 1e-2
 _NOISE, _SWAPPED = 0.2, 0.7
 
 

@@ -82,8 +82,10 @@ class VelocityAnchors(Anchors):
         self.turns.copy_(torch.tensor(turns))
         speed = natural_speed(world.model, world.file)
         self._least, self.turn_rate = _WALKING_SPEED * speed, _TURNING_RATE * GRAVITY / speed
-        # On a ring, the reward's slope is gone well before the anchor is reached.
-        self._lead = settings.lead * (1.25 if dimensions == 2 else 1) * (world.file.pace == "fast")
+        self._lead = settings.lead * (world.file.pace == "fast")
+        # The top speed is the median of the simulations that run an outermost skill.
+        outermost = np.isclose(np.linalg.norm(points, axis=1), 1).mean() / (3 - dimensions)
+        self._rank = 1 + int(settings.simulations * outermost / 2)
         self._period_s = world.robot.period_s
         # A line has one for each way, since few robots are as fast backwards.
         self.register_buffer("scale", torch.full((2 if dimensions == 1 else 1,), self._least))
@@ -100,8 +102,12 @@ class VelocityAnchors(Anchors):
         self.recent.lerp_(velocities, min(self._period_s / _SMOOTHING_S, 1))
         self.recent[torch.from_numpy(restarted)] = 0
         recent = self.recent
-        speeds = torch.cat([recent, -recent], 1) if recent.shape[1] == 1 else recent.norm(dim=1, keepdim=True)
-        top = speeds.topk(1 + len(recent) // 32, 0).values[-1]
+        speeds = (
+            torch.cat([recent, -recent], 1)
+            if recent.shape[1] == 1
+            else recent.norm(dim=1, keepdim=True)
+        )
+        top = speeds.topk(self._rank, 0).values[-1]
         # The lead shrinks, so that in the end few skills share the top speed.
-        lead = self._lead * float(np.interp(progress, (0.5, 1), (2.0, 1.5)))
+        lead = self._lead * float(np.interp(progress, (0.5, 1), (1.0, 0.8)))
         self.scale.lerp_((lead * top).clamp(min=self._least), min(self._period_s / _GROWTH_S, 1))

@@ -25,7 +25,7 @@ def directions(skills: int) -> Tensor:
 class Metra(Objective):
     """Go far along z, in a space phi in which one transition is no longer than 1."""
 
-    defaults: ClassVar[dict[str, Any]] = {"skill_s": 0.0, "episode_s": 10.0}
+    defaults: ClassVar[dict[str, Any]] = {"skill_s": 0.0, "episode_s": 10.0, "window_s": 0.25}
     directions: Tensor
     log_lambda: Tensor
 
@@ -34,9 +34,8 @@ class Metra(Objective):
         self._period_s = world.robot.period_s
         observed = len(world.robot.observation)
         self._seen = self.sensed + [observed + self.extras.index(c.name) for c in world.track]
-        # In float32: the reward is a small difference between large numbers.
         network = Mlp(len(self._seen), settings.width, settings.skills)
-        self.phi = Learner(network, settings, exact=True)
+        self.phi = Learner(network, settings)
         self.register_buffer("log_lambda", torch.tensor(math.log(30.0)))
         self.register_buffer("directions", directions(settings.skills))
 

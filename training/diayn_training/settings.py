@@ -54,8 +54,6 @@ class Settings(Record):
 
     # The default objective
     anchor_width: PositiveFloat = 0.3
-    learned_weight: NonNegativeFloat = 0.1
-    """On the paper's own reward, from a discriminator on the whole state."""
     fall_cost: NonNegativeFloat = 8.0
     """In seconds of unit reward, by the end of the run."""
     turn_cost: NonNegativeFloat = 2.0

@@ -1,23 +1,19 @@
 """The default: DIAYN's reward, from a discriminator whose form has a slope from the first step."""
 
-from typing import Any, ClassVar
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from diayn_serving.arrays import Floats
 from diayn_training.objectives.anchors import PlaceAnchors, VelocityAnchors
+from diayn_training.objectives.base import Objective
 from diayn_training.objectives.costs import caution, fall_costs, turning_error
-from diayn_training.objectives.diayn import Diayn
 from diayn_training.replay import Batch
 from diayn_training.settings import Settings
 from diayn_training.simulation.episodes import Step
 from diayn_training.simulation.world import World
 
 _LEAST_REWARD = -5.0
-# Of the batches, for the learned discriminator: a minor term should take little time.
-_LEARNING_SHARE = 0.25
 # An action that changes by this much in a second has a roughness of 1.
 _ROUGH_RATE = 10.0
 
@@ -33,10 +29,8 @@ def anchored_reward(features: Tensor, skills: Tensor, anchors: Tensor, width: fl
     return (log_q[:-1] - log_q[-1]).gather(1, skills[:, None])[:, 0].clamp(min=_LEAST_REWARD)
 
 
-class Anchored(Diayn):
+class Anchored(Objective):
     """Its signals are f(s) and the roughness of the actions, so it rewards their window's mean."""
-
-    defaults: ClassVar[dict[str, Any]] = {}
 
     def __init__(self, world: World, settings: Settings) -> None:
         super().__init__(world, settings)
@@ -70,9 +64,4 @@ class Anchored(Diayn):
             style += settings.turn_cost * turning_error(miss)
         falls = fall_costs(batch, settings.fall_cost, self._period_s, progress)
         curves = {"objective/scale": anchors.scale, "objective/roughness": roughness}
-        if settings.learned_weight:
-            # It parts the gaits of skills whose anchors are equally out of reach.
-            learned, more = self.learned_reward(batch, bool(torch.rand(()) < _LEARNING_SHARE))
-            style -= settings.learned_weight * learned.clamp(min=_LEAST_REWARD)
-            curves |= more
         return reward - caution(progress) * style - falls, curves

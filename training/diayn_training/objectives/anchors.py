@@ -73,6 +73,8 @@ class VelocityAnchors(Anchors):
     """On a line or on rings. At a fast pace they keep ahead of the speeds that are reached."""
 
     recent: Tensor
+    top: Tensor
+    record: Tensor
 
     def __init__(self, world: World, settings: Settings) -> None:
         dimensions = len(world.features) - world.turns
@@ -83,12 +85,17 @@ class VelocityAnchors(Anchors):
         speed = natural_speed(world.model, world.file)
         self._least, self.turn_rate = _WALKING_SPEED * speed, _TURNING_RATE * GRAVITY / speed
         self._lead = settings.lead * (world.file.pace == "fast")
+        radii = np.linalg.norm(points, axis=1).round(6)
+        # With this lead, only the outermost skills are left with anchors out of reach.
+        self._last_lead = min(self._lead, 1 + radii[radii > 0].min())
         # The top speed is the median of the simulations that run an outermost skill.
-        outermost = np.isclose(np.linalg.norm(points, axis=1), 1).mean() / (3 - dimensions)
+        outermost = (radii == 1).mean() / (3 - dimensions)
         self._rank = 1 + int(settings.simulations * outermost / 2)
         self._period_s = world.robot.period_s
         # A line has one for each way, since few robots are as fast backwards.
         self.register_buffer("scale", torch.full((2 if dimensions == 1 else 1,), self._least))
+        self.register_buffer("top", torch.zeros_like(self.scale))
+        self.register_buffer("record", torch.zeros_like(self.scale))
         self.register_buffer("recent", torch.zeros(settings.simulations, dimensions))
 
     def normalise(self, features: Tensor) -> Tensor:
@@ -108,6 +115,8 @@ class VelocityAnchors(Anchors):
             else recent.norm(dim=1, keepdim=True)
         )
         top = speeds.topk(self._rank, 0).values[-1]
-        # The lead shrinks, so that in the end few skills share the top speed.
-        lead = self._lead * float(np.interp(progress, (0.5, 1), (1.0, 0.8)))
-        self.scale.lerp_((lead * top).clamp(min=self._least), min(self._period_s / _GROWTH_S, 1))
+        self.top.lerp_(top, min(self._period_s / _GROWTH_S, 1))
+        torch.maximum(self.record, self.top, out=self.record)
+        # At first many skills push at the top speed. Then they fall back to speeds of their own.
+        lead = float(np.interp(progress, (0.6, 0.8), (self._lead, self._last_lead)))
+        self.scale.copy_(lead * self.record.clamp(min=self._least / self._lead))

@@ -46,14 +46,10 @@ class Diayn(Objective):
         return self.sensed
 
     def reward(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
-        return self.learned_reward(batch, learn=True)
-
-    def learned_reward(self, batch: Batch, learn: bool) -> tuple[Tensor, dict[str, Tensor]]:
         run = self.discriminator(self.normaliser(batch.next_states)[:, self._seen])
-        logits = run.outputs.requires_grad_(learn)[0]
+        logits = run.outputs.requires_grad_()[0]
         reward = diversity_reward(logits, batch.skills, self.log_prior)
-        if learn:
-            self.discriminator.minimise(run, -reward.mean())
+        self.discriminator.minimise(run, -reward.mean())
         return reward.detach(), {"objective/accuracy": logits.argmax(1) == batch.skills}
 
 

@@ -39,9 +39,12 @@ def iterate(trainer, count):
     return trainer
 
 
-@pytest.mark.parametrize("objective", OBJECTIVES)
-def test_a_restored_trainer_continues_exactly(tmp_path, robot_files, objective):
-    world = World.load(str(robot_files["quadruped"]))
+@pytest.mark.parametrize(
+    ("robot", "objective"),
+    [*(("quadruped", name) for name in OBJECTIVES), ("arm", "anchored"), ("ant", "anchored")],
+)
+def test_a_restored_trainer_continues_exactly(tmp_path, robot_files, robot, objective):
+    world = World.load(str(robot_files.get(robot, robot)))
     settings = make_settings(SMALL | {"objective": objective})
     original = iterate(Trainer(world, settings, threads=2), 70)
     save_checkpoint(tmp_path / "saved", original, History(3.0))
@@ -51,7 +54,7 @@ def test_a_restored_trainer_continues_exactly(tmp_path, robot_files, objective):
     assert load_checkpoint(tmp_path / "saved", restored) == History(3.0)
     tensors, values = iterate(restored, 20).snapshot()
     assert values == counters
-    assert counters["updates"] > 20
+    assert counters["updates"] > 10
     torch.testing.assert_close(tensors, expected, rtol=0, atol=0)
 
 

@@ -104,8 +104,10 @@ def test_metra_stretches_phi_only_as_far_as_its_constraint(world):
     phi = objective.phi.network
     seen = [*range(17), 18]
     moved = phi(batch.next_states[:, seen]) - phi(batch.states[:, seen])
-    assert moved.square().mean() == pytest.approx(1, abs=0.25)
-    assert reward[batch.skills < 2].mean() > 2
+    assert moved.square().mean(1).quantile(0.95) == pytest.approx(1, abs=0.25)
+    # A step at the limit is 2 long, so this is all that one can earn.
+    most = 2 * directions(4)[0].norm()
+    assert 0.7 * most < reward[batch.skills < 2].mean() < 1.1 * most
 
 
 def test_the_anchored_discriminator_by_hand():

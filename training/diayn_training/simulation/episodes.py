@@ -69,4 +69,5 @@ class Episodes:
 
     def _read(self, state: RobotState) -> Floats:
         observations = self._interface.observation(self.simulation.sense(state), self.last_actions)
-        return np.concatenate([observations, self._extras(state)], axis=1, dtype=np.float32)
+        # Sums round differently in another memory order, which would part a resumed run.
+        return np.ascontiguousarray(np.hstack([observations, self._extras(state)]), np.float32)

@@ -44,18 +44,16 @@ def run_as_action(skill: str) -> list[JointState]:
     states: list[JointState] = []
     node.create_subscription(JointState, "joint_states", states.append, 100)
     action = ActionClient(node, ExecuteSkill, "diayn/execute_skill")
-    deadline_s = time.monotonic() + 60
-    while not action.server_is_ready() or len(states) < 40:
+    deadline_s, result = time.monotonic() + 60, None
+    # The node refuses goals until it has found the simulator.
+    while result is None or result.error_code == ExecuteSkill.Result.NOT_READY:
         if time.monotonic() > deadline_s:
             sys.exit("error: the simulator or the node did not start.")
         rclpy.spin_once(node, timeout_sec=0.1)
-        if not action.server_is_ready():
+        if action.server_is_ready() and len(states) >= 20:
             states.clear()
-    states.clear()
-    goal = wait(
-        node, action.send_goal_async(ExecuteSkill.Goal(skill=skill, steps=STEPS)), "the goal"
-    )
-    result = wait(node, goal.get_result_async(), "the request for the result").result
+            sent = action.send_goal_async(ExecuteSkill.Goal(skill=skill, steps=STEPS))
+            result = wait(node, wait(node, sent, "the goal").get_result_async(), "the goal").result
     node.destroy_node()
     if result.error_code:
         sys.exit(f"error: the action ended with code {result.error_code}: {result.error_msg}")

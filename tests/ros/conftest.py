@@ -6,6 +6,7 @@ import time
 import pytest
 
 from diayn_ros.isolation import loopback_environment
+from diayn_ros.supervisor import ErrorCode
 
 os.environ.update(loopback_environment(), ROS_PYTHON_CHECK_FIELDS="1")
 _NAMESPACES = (f"/test{number}" for number in itertools.count())
@@ -58,15 +59,21 @@ class Robot:
         self.until(future.done)
         return future.result()
 
-    def connect(self, states=40):
-        """Wait until the node and the robot have found each other."""
-        self.until(
-            lambda: (
-                self.action.server_is_ready() and self.node.count_subscribers("joint_states") > 1
-            )
-        )
+    def listen(self, states):
+        self.until(self.action.server_is_ready)
         self.states.clear()
         self.until(lambda: len(self.states) >= states)
+
+    def connect(self):
+        """Wait until the node has found the robot, which only a goal can tell."""
+
+        def ready():
+            self.listen(5)
+            return self.run(0, 1).error_code != ErrorCode.NOT_READY
+
+        self.until(ready)
+        self.listen(5)
+        self.feedback.clear()
 
     def send(self, skill, steps):
         self.until(self.action.server_is_ready)

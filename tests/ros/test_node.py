@@ -34,9 +34,10 @@ def test_the_error_codes_are_the_actions_constants():
 def test_the_fastest_skill_goes_as_far_as_in_gymnasium(robot, cheetah, fastest, gym_rollout):
     robot.launch("diayn-sim")
     robot.launch("diayn-node", **PATIENT)
-    robot.connect()
+    robot.listen(40)
     assert robot.states[-1].name == cheetah.bundle.robot.joint_names
     assert robot.commands == []
+    robot.connect()
     before = robot.position("rootx")
     answer = robot.result(robot.send(fastest.name, 200))
 
@@ -92,7 +93,7 @@ def test_a_stalled_robot_is_stopped_until_reset(robot):
 
     simulator.send_signal(signal.SIGCONT)
     assert robot.call(Trigger, "diayn_sim/reset").success
-    robot.connect(5)
+    robot.listen(5)
     assert robot.run(0, 5).error_code == Result.FAULTED
     assert "Stale" in robot.call(Trigger, "diayn/reset").message
     assert robot.run(0, 5).error_code == Result.NONE
@@ -136,7 +137,7 @@ def test_the_lifecycle_can_be_managed_from_outside(robot):
         assert change("configure")
         assert robot.run(0, 5).error_code == Result.INACTIVE
         assert change("activate")
-        robot.connect(20)
+        robot.connect()
         goal = robot.send(1, 10_000)
         assert change("deactivate")
         assert robot.result(goal).result.error_code == Result.INACTIVE
@@ -168,7 +169,7 @@ def test_a_tilted_robot_is_observed_the_same_through_messages():
 def test_a_users_own_robot_runs_on_its_imu(robot, quadruped_run):
     for name, parameters in (("diayn-sim", {}), ("diayn-node", PATIENT)):
         robot.launch(name, quadruped_run.folder / "bundle", **parameters)
-    robot.connect(100)
+    robot.connect()
     result = robot.run(0, 25)
     assert (result.error_msg, result.steps_done) == ("", 25)
     assert robot.commands[-1] == pytest.approx([0.7, -1.4] * 4, abs=0.2)

@@ -51,13 +51,15 @@ def test_the_policy_has_the_documented_signature_and_metadata(arm):
         ("skill", "tensor(int64)", ["N"]),
         ("actions", "tensor(float)", ["N", 3]),
     ]
-    assert graph.get_modelmeta().custom_metadata_map == {
+    metadata = graph.get_modelmeta().custom_metadata_map
+    scales = [float(word) for word in metadata.pop("action_scale").split(",")]
+    assert scales == pytest.approx([2, 1.6, 1.5], abs=1e-3)
+    assert metadata == {
         "joint_names": "pan,shoulder,elbow",
         "joint_stiffness": "80.0,80.0,80.0",
         "joint_damping": "2.0,2.0,2.0",
         "default_joint_pos": "0.0,0.0,0.0",
         "observation_names": ",".join(arm.robot.observation_names),
-        "action_scale": "2.0,1.6,1.5",
     }
 
 

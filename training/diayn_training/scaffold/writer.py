@@ -2,7 +2,6 @@
 
 import os
 import textwrap
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,14 +29,19 @@ _MEANINGS = {
 }
 
 
+def _dump(value: Any, flow: bool | None) -> str:
+    return yaml.safe_dump(
+        value, default_flow_style=flow, sort_keys=False, width=1000, allow_unicode=True
+    )
+
+
 def _entry(key: str, value: Any) -> str:
-    dump = partial(yaml.safe_dump, sort_keys=False, width=1000, allow_unicode=True)
     if key == "joints":
         # A line for each, with the braces around its name taken off.
-        rows = (dump({name: servo}, default_flow_style=True) for name, servo in value.items())
+        rows = (_dump({name: servo}, flow=True) for name, servo in value.items())
         return "joints:\n" + "".join(f"  {row.strip()[1:-1]}\n" for row in rows)
     short = isinstance(value, dict | list) and key != "randomize"
-    return dump({key: value}, default_flow_style=None if short else False)
+    return _dump({key: value}, flow=None if short else False)
 
 
 def render(draft: Draft) -> str:

@@ -27,7 +27,7 @@ class Settings(Record):
     """How long exploration noise persists. At a high rate, white noise averages out."""
     draft_share: Share = 0.75
     """For this share of the run, a Runge-Kutta model is stepped by a cheaper integrator."""
-    replay: Annotated[int, Field(gt=0, le=20_000_000)] = 500_000
+    replay: Annotated[int, Field(gt=0, le=20_000_000)] = 250_000
 
     # SAC
     width: Annotated[int, Field(gt=0, le=4096)] = 128
@@ -43,7 +43,7 @@ class Settings(Record):
     """For each step. None is the one that gives `horizon_s`."""
     window_s: Annotated[float, Field(ge=0, le=10)] = 0.1
     """The length of a multi-step return. 0 is one step."""
-    target_rate: Share = 0.02
+    target_rate: Share = 0.05
     entropy_scale: PositiveFloat | None = None
     """A fixed alpha. None learns the one that holds `entropy`."""
     entropy: float = 0.1
@@ -54,8 +54,10 @@ class Settings(Record):
 
     # The default objective
     anchor_width: PositiveFloat = 0.3
-    fall_cost: NonNegativeFloat = 8.0
-    """In seconds of unit reward, by the end of the run."""
+    fall_cost: NonNegativeFloat = 24.0
+    """The most that a fall comes to cost, in seconds of unit reward."""
+    tolerated_falls: NonNegativeFloat = 0.03
+    """In ten seconds of exploring. The cost of a fall grows only while there are more."""
     turn_cost: NonNegativeFloat = 2.0
     roughness_cost: NonNegativeFloat = 0.2
     lead: NonNegativeFloat = 2.5

@@ -7,7 +7,7 @@ import torch
 
 from diayn_training.objectives import OBJECTIVES
 from diayn_training.objectives.anchored import anchored_log_q, anchored_reward
-from diayn_training.objectives.costs import fall_costs
+from diayn_training.objectives.costs import FallCost
 from diayn_training.objectives.diayn import diversity_reward
 from diayn_training.objectives.layouts import spread_places, spread_velocities
 from diayn_training.objectives.metra import directions
@@ -123,13 +123,19 @@ def test_every_moving_skill_earns_nothing_at_rest_and_gains_from_its_first_step(
     assert (anchored_reward(-0.2 * anchors[1:], skills, anchors, 0.3) < 0).all()
 
 
-def test_a_fall_costs_the_same_at_any_rate_and_more_as_the_run_goes_on(world):
+@pytest.mark.parametrize("period_s", [0.008, 0.05])
+def test_a_fall_comes_to_cost_more_only_for_a_robot_that_keeps_falling(world, period_s):
     batch = batch_of(make(world, "anchored"))
     batch = replace(batch, discounts=torch.tensor([0, 0.9]), weights=torch.tensor([3.0, 3.0]))
-    for period_s in (0.008, 0.05):
-        seconds = fall_costs(batch, 8.0, period_s, 1.0) * batch.weights * period_s
-        assert seconds.tolist() == pytest.approx([8, 0])
-    assert fall_costs(batch, 8.0, 0.05, 0.0)[0] < fall_costs(batch, 8.0, 0.05, 1.0)[0] / 10
+
+    def seconds_after(falls_in_10_s):
+        cost, rng = FallCost(make_settings({"fall_cost": 15}), period_s), np.random.default_rng(0)
+        for progress in np.linspace(0, 1, round(30 / period_s)):
+            cost.watch(rng.random(1000) < falls_in_10_s * period_s / 10, progress)
+        return (cost(batch) * batch.weights * period_s).tolist()
+
+    assert seconds_after(0.015) == pytest.approx([0.2, 0])
+    assert seconds_after(0.1) == pytest.approx([15, 0])
 
 
 @pytest.mark.parametrize(("dimensions", "turning"), [(1, False), (2, False), (2, True)])

@@ -147,6 +147,10 @@ def test_a_mistake_in_a_robot_file_is_named(edited, old, new, cause):
         edited(old, new)
 
 
+def test_a_choice_may_be_in_any_letter_case(edited):
+    assert edited("implicitfast", "RK4").file.physics.integrator == "rk4"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_robot_file_saved_on_windows_is_the_same(edited, encoding):
     assert edited("\n", "\r\n", encoding).file == edited("\n", "\n").file

@@ -7,7 +7,7 @@ from torch import Tensor
 from diayn_serving.arrays import Floats
 from diayn_training.objectives.anchors import PlaceAnchors, VelocityAnchors
 from diayn_training.objectives.base import Objective
-from diayn_training.objectives.costs import caution, fall_costs, turning_error
+from diayn_training.objectives.costs import FallCost, caution, turning_error
 from diayn_training.replay import Batch
 from diayn_training.settings import Settings
 from diayn_training.simulation.episodes import Step
@@ -35,6 +35,7 @@ class Anchored(Objective):
     def __init__(self, world: World, settings: Settings) -> None:
         super().__init__(world, settings)
         self.anchors = (VelocityAnchors if world.travels else PlaceAnchors)(world, settings)
+        self.falls = FallCost(settings, world.robot.period_s)
         self.signal_width = len(world.features) + 1
         self._turning, self._period_s = world.turns, world.robot.period_s
         self._actions = [i for i in range(len(world.robot.observation)) if i not in self.sensed]
@@ -49,6 +50,7 @@ class Anchored(Objective):
     def watch(self, states: Floats, step: Step, progress: float) -> Floats:
         features = step.states[:, self.features]
         self.anchors.follow(features, step.restarted, progress)
+        self.falls.watch(step.endings.fell, progress)
         change = step.states[:, self._actions] - states[:, self._actions]
         rates = change / (self._period_s * _ROUGH_RATE)
         return np.column_stack([features, np.square(rates).sum(1) / max(len(self._actions), 1)])
@@ -62,6 +64,9 @@ class Anchored(Objective):
         if self._turning:
             miss = batch.signals[:, -2] / anchors.turn_rate - anchors.turns[batch.skills]
             style += settings.turn_cost * turning_error(miss)
-        falls = fall_costs(batch, settings.fall_cost, self._period_s, progress)
-        curves = {"objective/scale": anchors.scale, "objective/roughness": roughness}
-        return reward - caution(progress) * style - falls, curves
+        curves = {
+            "objective/scale": anchors.scale,
+            "objective/roughness": roughness,
+            "objective/fall_cost": self.falls.seconds,
+        }
+        return reward - caution(progress) * style - self.falls(batch), curves

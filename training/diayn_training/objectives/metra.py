@@ -6,12 +6,14 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
+from diayn_serving.arrays import Floats
 from diayn_training.learner import Learner
 from diayn_training.networks import Mlp
 from diayn_training.objectives.base import Objective
-from diayn_training.objectives.costs import fall_costs
+from diayn_training.objectives.costs import FallCost
 from diayn_training.replay import Batch
 from diayn_training.settings import Settings
+from diayn_training.simulation.episodes import Step
 from diayn_training.simulation.world import World
 
 _SLACK, _LAMBDA_RATE = 1e-3, 1e-4
@@ -31,7 +33,7 @@ class Metra(Objective):
 
     def __init__(self, world: World, settings: Settings) -> None:
         super().__init__(world, settings)
-        self._period_s = world.robot.period_s
+        self.falls = FallCost(settings, world.robot.period_s)
         observed = len(world.robot.observation)
         self._seen = self.sensed + [observed + self.extras.index(c.name) for c in world.track]
         network = Mlp(len(self._seen), settings.width, settings.skills)
@@ -43,6 +45,10 @@ class Metra(Objective):
         # As in its paper, phi sees where the robot is.
         return super().more_extras(world) + [column.name for column in world.track]
 
+    def watch(self, states: Floats, step: Step, progress: float) -> Floats:
+        self.falls.watch(step.endings.fell, progress)
+        return super().watch(states, step, progress)
+
     def reward(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         both = self.normaliser(torch.cat([batch.states, batch.next_states]))[:, self._seen]
         run = self.phi(both)
@@ -53,5 +59,5 @@ class Metra(Objective):
         weight = self.log_lambda.exp()
         self.phi.minimise(run, -reward.mean() - weight * slack)
         self.log_lambda -= _LAMBDA_RATE * slack.detach().sign()
-        falls = fall_costs(batch, self.settings.fall_cost, self._period_s, progress)
-        return self.settings.metra_scale * reward.detach() - falls, {"objective/lambda": weight}
+        curves = {"objective/lambda": weight, "objective/fall_cost": self.falls.seconds}
+        return self.settings.metra_scale * reward.detach() - self.falls(batch), curves

@@ -7,7 +7,14 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationError, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    ValidationError,
+    model_validator,
+)
 
 from diayn_serving.errors import one_line
 from diayn_serving.robot import Bounds, Record
@@ -17,6 +24,7 @@ PRESETS = Path(__file__).parents[1] / "presets"
 MAX_BYTES = 2**20
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+_ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
 def nearest(word: str, known: Iterable[str]) -> str:
@@ -61,7 +69,9 @@ class Physics(Section):
     """Changes to the model. What is left out stays as the model has it."""
 
     timestep_s: PositiveFloat | None = None
-    integrator: Literal["euler", "rk4", "implicit", "implicitfast"] | None = None
+    integrator: Annotated[Literal["euler", "rk4", "implicit", "implicitfast"], _ANY_CASE] | None = (
+        None
+    )
     add_floor: bool = False
 
 
@@ -73,7 +83,7 @@ class Start(Section):
     joint_noise: NonNegativeFloat = 0.05
     base_noise: NonNegativeFloat = 0.0
     velocity_noise: NonNegativeFloat = 0.05
-    velocity_distribution: Literal["normal", "uniform"] = "uniform"
+    velocity_distribution: Annotated[Literal["normal", "uniform"], _ANY_CASE] = "uniform"
 
 
 class Randomize(Section):
@@ -95,10 +105,10 @@ class RobotFile(Section):
     name: str
     model: str
     """An MJCF file, from this file's folder; `gymnasium:FILE`; or `gym:ENV_ID`."""
-    base: Literal["free", "planar", "fixed", "none"]
+    base: Annotated[Literal["free", "planar", "fixed", "none"], _ANY_CASE]
     rate_hz: PositiveFloat
     physics: Physics = Physics()
-    command: Literal["position", "effort", "none"]
+    command: Annotated[Literal["position", "effort", "none"], _ANY_CASE]
     """`effort` drives the model's own motors, and `position` the servos in `joints`."""
     joints: dict[str, Servo] = {}
     smoothing_s: NonNegativeFloat = 0.0
@@ -110,7 +120,7 @@ class RobotFile(Section):
     clip: dict[str, PositiveFloat] = {}
     features: tuple[str, ...] = Field(min_length=1)
     """f(s): what the skills should differ in."""
-    pace: Literal["steady", "fast"] = "steady"
+    pace: Annotated[Literal["steady", "fast"], _ANY_CASE] = "steady"
     """Where f(s) is a velocity: skills keep to a walk for the robot's size, or go all out."""
     track: tuple[str, ...] = Field(min_length=1)
     """The position that evaluation follows."""

@@ -1,6 +1,6 @@
 """Train through the command line, then evaluate from fresh starts. Prints a JSON line a run.
 
-    python benchmarks/skill_quality.py ant --seeds 101 102 103 -- --minutes 15
+    python benchmarks/skill_quality.py ant --seeds 1 2 3 -- --minutes 15
     python benchmarks/skill_quality.py go2 -- --minutes 10
     python benchmarks/skill_quality.py ant -- --minutes 3 --objective metra
 
@@ -10,6 +10,7 @@ What follows `--` goes to `diayn-train skills`.
 import argparse
 import json
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -48,7 +49,21 @@ def robot_argument(name: str, folder: Path) -> str:
     return file
 
 
-def measure(robot: str, out: Path, seed: int, arguments: list[str]) -> dict[str, Any]:
+def evaluate(bundle: Path, seed: int) -> dict[str, Any]:
+    command = [TRAIN, "evaluate", str(bundle), "--seed", str(seed), "--json"]
+    scores = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+    along = [skill["displacement"][0] for skill in scores["skills"]]
+    keys = "cells", "moving", "fall_rate", "switching_fall_rate", "accuracy", "separation"
+    return {key: scores[key] for key in keys} | {
+        "backwards_m": -min(along),
+        "forwards_m": max(along),
+        "roughness": max(skill["roughness"] for skill in scores["skills"]),
+    }
+
+
+def measure(
+    robot: str, out: Path, seed: int, arguments: list[str], evaluations: int
+) -> dict[str, Any]:
     started = time.monotonic()
     command = [TRAIN, "skills", robot, "--out", str(out), "--seed", str(seed), *arguments]
     with out.with_suffix(".log").open("w") as log:
@@ -56,14 +71,8 @@ def measure(robot: str, out: Path, seed: int, arguments: list[str]) -> dict[str,
     if status:
         sys.exit(f"Training failed: see {log.name}")
     seconds = time.monotonic() - started
-    evaluate = [TRAIN, "evaluate", str(out / "bundle"), "--seed", str(seed + 1000), "--json"]
-    scores = json.loads(subprocess.run(evaluate, check=True, capture_output=True).stdout)
-    along = [skill["displacement"][0] for skill in scores["skills"]]
-    keys = "cells", "moving", "fall_rate", "switching_fall_rate", "accuracy", "separation"
-    figures = {key: scores[key] for key in keys} | {
-        "backwards_m": -min(along),
-        "forwards_m": max(along),
-        "roughness": max(skill["roughness"] for skill in scores["skills"]),
+    scores = [evaluate(out / "bundle", seed + 1000 * (1 + n)) for n in range(evaluations)]
+    figures = {key: statistics.fmean(score[key] for score in scores) for key in scores[0]} | {
         "steps": Bundle(out / "bundle").manifest.recipe.steps,
         "command_s": seconds,
         "cpu_s": usage.ru_utime + usage.ru_stime,
@@ -77,7 +86,8 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("robot", help=f"what diayn-train takes, or one of {', '.join(MODELS)}")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[101, 102, 103])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[203, 204, 205])
+    parser.add_argument("--evaluations", type=int, default=1, help="to average, for rare falls")
     words = sys.argv[1:]
     split = words.index("--") if "--" in words else len(words)
     options = parser.parse_args(words[:split])
@@ -89,10 +99,8 @@ def main() -> None:
     for seed in options.seeds:
         out = folder / f"seed-{seed}"
         labels = {"robot": options.robot, "arguments": " ".join(arguments), "seed": seed}
-        print(
-            json.dumps(labels | measure(robot, out, seed, arguments) | {"run": str(out)}),
-            flush=True,
-        )
+        figures = measure(robot, out, seed, arguments, options.evaluations)
+        print(json.dumps(labels | figures | {"run": str(out)}), flush=True)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ class Settings(Record):
     """Of random actions, before learning starts."""
     episode_s: PositiveFloat = 20.0
     skill_s: NonNegativeFloat = 3.0
-    """The mean time until a skill is drawn again within an episode. 0 is never."""
+    """The mean time until a skill is drawn again within an episode. 0 is never. It is halved for
+    a robot that travels at a steady pace, which needs no long run-up."""
     noise_s: NonNegativeFloat = 0.04
     """How long exploration noise persists. At a high rate, white noise averages out."""
     draft_share: Share = 0.75
@@ -54,11 +55,14 @@ class Settings(Record):
 
     # The default objective
     anchor_width: PositiveFloat = 0.3
-    fall_cost: NonNegativeFloat = 24.0
+    fall_cost: NonNegativeFloat = 10.0
     """The most that a fall comes to cost, in seconds of unit reward."""
     tolerated_falls: NonNegativeFloat = 0.03
     """In ten seconds of exploring. The cost of a fall grows only while there are more."""
-    turn_cost: NonNegativeFloat = 2.0
+    lean_cost: NonNegativeFloat = 6.0
+    """At the very edge of `upright`, and a quarter of it at a fast pace. It warns of a fall, which
+    is too rare to learn much from."""
+    turn_cost: NonNegativeFloat = 2.5
     roughness_cost: NonNegativeFloat = 0.2
     lead: NonNegativeFloat = 2.5
     """At a fast pace, the outermost anchors' speed as a multiple of what their skills reach."""

@@ -76,6 +76,8 @@ class Trainer(nn.Module):
         for module in (objective, self.sac):
             module.to(self._device)
         self.skills = objective.draw(self.rng, size)
+        walks = world.travels and world.file.pace == "steady"
+        self._skill_s = settings.skill_s / (2 if walks else 1)
         self.noise = Noise(size, self.policy.actions, robot.period_s, settings.noise_s)
         self.steps = self.updates = self.falls = self.blow_ups = 0
         self.curves: dict[str, Tensor] = {}
@@ -93,8 +95,8 @@ class Trainer(nn.Module):
         step = episodes.finish()
 
         cut = step.restarted
-        if settings.skill_s:
-            chance = self.world.robot.period_s / settings.skill_s
+        if self._skill_s:
+            chance = self.world.robot.period_s / self._skill_s
             cut = cut | (self.rng.random(len(cut)) < chance)
         signals = self.objective.watch(states, step, progress)
         fell, blew_up = step.endings.fell, step.endings.blew_up

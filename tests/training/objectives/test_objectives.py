@@ -7,7 +7,7 @@ import torch
 
 from diayn_training.objectives import OBJECTIVES
 from diayn_training.objectives.anchored import anchored_log_q, anchored_reward
-from diayn_training.objectives.costs import FallCost
+from diayn_training.objectives.costs import FallCost, Leaning
 from diayn_training.objectives.diayn import diversity_reward
 from diayn_training.objectives.layouts import spread_places, spread_velocities
 from diayn_training.objectives.metra import directions
@@ -121,6 +121,10 @@ def test_every_moving_skill_earns_nothing_at_rest_and_gains_from_its_first_step(
     assert anchored_reward(0 * anchors[1:], skills, anchors, 0.3).abs().max() < 1e-5
     assert (anchored_reward(0.02 * anchors[1:], skills, anchors, 0.3) > 0.05).all()
     assert (anchored_reward(-0.2 * anchors[1:], skills, anchors, 0.3) < 0).all()
+    # The skill that stands earns the paper's reward.
+    sureness = 1 / (1 + 15 * math.exp(-1 / 0.3))
+    standing = anchored_reward(anchors[:1], torch.tensor([0]), anchors, 0.3)
+    assert standing.item() == pytest.approx(math.log(16 * sureness), abs=1e-3)
 
 
 @pytest.mark.parametrize("period_s", [0.008, 0.05])
@@ -134,8 +138,15 @@ def test_a_fall_comes_to_cost_more_only_for_a_robot_that_keeps_falling(world, pe
             cost.watch(rng.random(1000) < falls_in_10_s * period_s / 10, progress)
         return (cost(batch) * batch.weights * period_s).tolist()
 
-    assert seconds_after(0.015) == pytest.approx([0.2, 0])
+    assert seconds_after(0.015) == pytest.approx([0.5, 0])
     assert seconds_after(0.1) == pytest.approx([15, 0])
+
+
+def test_leaning_grows_towards_the_nearest_bound_and_not_towards_an_open_side():
+    # The hopper starts at a height of 1.25 and level. It falls at 0.7, or at a pitch of 0.2.
+    leaning = Leaning(World.load("hopper"), ["other", "rooty.pos", "rootz.pos"])
+    states = np.array([[9, 0, 1.25], [9, 0, 3], [9, -0.1, 1.2], [9, 0.05, 0.8375], [9, 1, 1.25]])
+    assert leaning(states) == pytest.approx([0, 0, 0.25, 0.5625, 1], abs=0.02)
 
 
 @pytest.mark.parametrize(("dimensions", "turning"), [(1, False), (2, False), (2, True)])

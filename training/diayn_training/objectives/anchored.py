@@ -1,5 +1,7 @@
 """The default: DIAYN's reward, from a discriminator whose form has a slope from the first step."""
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -7,7 +9,7 @@ from torch import Tensor
 from diayn_serving.arrays import Floats
 from diayn_training.objectives.anchors import PlaceAnchors, VelocityAnchors
 from diayn_training.objectives.base import Objective
-from diayn_training.objectives.costs import FallCost, caution, turning_error
+from diayn_training.objectives.costs import FallCost, Leaning, caution, turning_error
 from diayn_training.replay import Batch
 from diayn_training.settings import Settings
 from diayn_training.simulation.episodes import Step
@@ -24,24 +26,30 @@ def anchored_log_q(features: Tensor, anchors: Tensor, width: float) -> Tensor:
 
 
 def anchored_reward(features: Tensor, skills: Tensor, anchors: Tensor, width: float) -> Tensor:
-    """log q(z | s) less its value at f(s) = 0, so that no skill gains by ending its episode."""
+    """log q(z | s), less the lower of log p(z) and its value at f(s) = 0.
+
+    So no skill earns less than 0 at rest, and one that is to rest has something to lose by falling.
+    """
     log_q = anchored_log_q(torch.cat([features, torch.zeros_like(features[:1])]), anchors, width)
-    return (log_q[:-1] - log_q[-1]).gather(1, skills[:, None])[:, 0].clamp(min=_LEAST_REWARD)
+    baseline = log_q[-1].clamp(max=-math.log(len(anchors)))
+    return (log_q[:-1] - baseline).gather(1, skills[:, None])[:, 0].clamp(min=_LEAST_REWARD)
 
 
 class Anchored(Objective):
-    """Its signals are f(s) and the roughness of the actions, so it rewards their window's mean."""
+    """Its signals are f(s), leaning and the actions' roughness: it rewards a window's mean."""
 
     def __init__(self, world: World, settings: Settings) -> None:
         super().__init__(world, settings)
         self.anchors = (VelocityAnchors if world.travels else PlaceAnchors)(world, settings)
         self.falls = FallCost(settings, world.robot.period_s)
-        self.signal_width = len(world.features) + 1
+        self._leaning = Leaning(world, [*world.robot.observation_names, *self.extras])
+        self._lean_cost = settings.lean_cost / (4 if world.file.pace == "fast" else 1)
+        self.signal_width = len(world.features) + 2
         self._turning, self._period_s = world.turns, world.robot.period_s
         self._actions = [i for i in range(len(world.robot.observation)) if i not in self.sensed]
 
     def codes(self) -> Tensor:
-        places = torch.column_stack([self.anchors.points, self.anchors.turns]).cpu()
+        places = torch.column_stack([self.anchors.points, 2 * self.anchors.turns]).cpu()
         return torch.cat([super().codes(), 2 * places], 1)
 
     def begin(self, explored: Batch) -> None:
@@ -53,16 +61,17 @@ class Anchored(Objective):
         self.falls.watch(step.endings.fell, progress)
         change = step.states[:, self._actions] - states[:, self._actions]
         rates = change / (self._period_s * _ROUGH_RATE)
-        return np.column_stack([features, np.square(rates).sum(1) / max(len(self._actions), 1)])
+        roughness = np.square(rates).sum(1) / max(len(self._actions), 1)
+        return np.column_stack([features, self._leaning(step.states), roughness])
 
     def reward(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         settings, anchors = self.settings, self.anchors
         features = anchors.normalise(batch.signals)
         reward = anchored_reward(features, batch.skills, anchors.points, settings.anchor_width)
-        roughness = batch.signals[:, -1]
-        style = settings.roughness_cost * roughness
+        leaning, roughness = batch.signals[:, -2:].T
+        style = self._lean_cost * leaning + settings.roughness_cost * roughness
         if self._turning:
-            miss = batch.signals[:, -2] / anchors.turn_rate - anchors.turns[batch.skills]
+            miss = batch.signals[:, -3] - anchors.turns[batch.skills]
             style += settings.turn_cost * turning_error(miss)
         curves = {
             "objective/scale": anchors.scale,

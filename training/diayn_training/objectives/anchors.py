@@ -5,24 +5,23 @@ import torch
 from torch import Tensor, nn
 
 from diayn_serving.arrays import Bools, Floats
-from diayn_serving.columns import ColumnReader
 from diayn_training.objectives.layouts import spread_places, spread_velocities
 from diayn_training.settings import Settings
-from diayn_training.simulation.physics import GRAVITY, natural_speed
+from diayn_training.simulation.physics import natural_speed
 from diayn_training.simulation.world import World
 
-# As shares of sqrt(g h) and sqrt(g / h). Animals of any size break into a run at about 0.7.
-_WALKING_SPEED, _TURNING_RATE = 0.65, 0.15
+# As a share of sqrt(g h). Animals of any size break into a run at about 0.7.
+_WALKING_SPEED = 0.55
+_TURNING_RAD_S = 0.5
 _SMOOTHING_S, _GROWTH_S = 1.0, 10.0
 
 
 class Anchors(nn.Module):
-    """`points` are values of `normalise(f(s))`, and `turns` multiples of `turn_rate`."""
+    """`points` are values of `normalise(f(s))`, and `turns` are in rad/s."""
 
     points: Tensor
     turns: Tensor
     scale: Tensor
-    turn_rate = 1.0
 
     def __init__(self, skills: int, dimensions: int) -> None:
         super().__init__()
@@ -49,10 +48,7 @@ class PlaceAnchors(Anchors):
         super().__init__(settings.skills, len(world.features))
         self.register_buffer("origin", torch.zeros(len(world.features)))
         self.register_buffer("scale", torch.ones(len(world.features)))
-        starts = world.simulation(16, np.random.default_rng(0), randomized=False, threads=1)
-        self._start = torch.tensor(
-            ColumnReader(world.robot, world.features)(starts.state()).mean(0)
-        )
+        self._start = torch.tensor(world.at_start([column.name for column in world.features]))
         units = {column.unit for column in world.features}
         self._comparable = len(units) == 1 and "" not in units
 
@@ -81,9 +77,8 @@ class VelocityAnchors(Anchors):
         super().__init__(settings.skills, dimensions)
         points, turns = spread_velocities(settings.skills, dimensions, world.turns)
         self.points.copy_(torch.tensor(points))
-        self.turns.copy_(torch.tensor(turns))
-        speed = natural_speed(world.model, world.file)
-        self._least, self.turn_rate = _WALKING_SPEED * speed, _TURNING_RATE * GRAVITY / speed
+        self.turns.copy_(torch.tensor(_TURNING_RAD_S * turns))
+        self._least = _WALKING_SPEED * natural_speed(world.model, world.file)
         self._lead = settings.lead * (world.file.pace == "fast")
         radii = np.linalg.norm(points, axis=1).round(6)
         # With this lead, only the outermost skills are left with anchors out of reach.

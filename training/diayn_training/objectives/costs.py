@@ -4,13 +4,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from diayn_serving.arrays import Bools
+from diayn_serving.arrays import Bools, Floats
 from diayn_training.replay import Batch
 from diayn_training.settings import Settings
+from diayn_training.simulation.world import World
 
-_FIRST_FALL_SHARE = 1 / 75
+_FIRST_FALL_SHARE = 1 / 30
 # As shares of the run.
-_FIRST_GROWTH, _GROWTH_SPAN = 0.3, 0.55
+_FIRST_GROWTH, _GROWTH_SPAN = 0.3, 0.5
 
 
 def caution(progress: float) -> float:
@@ -47,6 +48,25 @@ class FallCost(nn.Module):
     def forward(self, batch: Batch) -> Tensor:
         """(N,): the cost of a fall, spread over the steps of its window."""
         return self.seconds / self._period_s * (batch.discounts == 0) / batch.weights
+
+
+class Leaning:
+    """How near to falling: 0 as the robot starts, and 1 at a bound of `upright`."""
+
+    def __init__(self, world: World, columns: list[str]) -> None:
+        """`columns` name those of a state."""
+        bounds = world.robot.upright
+        self._columns = [columns.index(name) for name in bounds]
+        self._start = world.at_start(list(bounds)) if bounds else np.zeros(0)
+        limits = np.array([*bounds.values()], float).reshape(-1, 2).T
+        # An open side is NaN, and gets a slope of 0.
+        self._slopes = np.nan_to_num(1 / (limits - self._start))[:, None]
+        # This column is a cosine, and so grows with the square of the tilt already.
+        self._powers = np.array([1 if name == "base.gravity.z" else 2 for name in bounds])
+
+    def __call__(self, states: Floats) -> Floats:
+        shares = (states[:, self._columns] - self._start) * self._slopes
+        return (shares.clip(0, 1) ** self._powers).max((0, 2), initial=0)
 
 
 def turning_error(miss: Tensor) -> Tensor:

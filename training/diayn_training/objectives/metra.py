@@ -27,7 +27,13 @@ def directions(skills: int) -> Tensor:
 class Metra(Objective):
     """Go far along z, in a space phi in which one transition is no longer than 1."""
 
-    defaults: ClassVar[dict[str, Any]] = {"skill_s": 0.0, "episode_s": 10.0, "window_s": 0.25}
+    defaults: ClassVar[dict[str, Any]] = {
+        "skill_s": 0.0,
+        "episode_s": 10.0,
+        "window_s": 0.25,
+        "horizon_s": 5.0,
+        "fall_cost": 0.0,
+    }
     directions: Tensor
     log_lambda: Tensor
 

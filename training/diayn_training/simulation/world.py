@@ -1,12 +1,15 @@
 """A robot file with its model: all that is needed to simulate a robot."""
 
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from diayn_serving.arrays import Floats
 from diayn_serving.bundle import Bundle
+from diayn_serving.columns import ColumnReader
 from diayn_training.errors import RobotError
 from diayn_training.simulation.describe import describe_robot, select_state
 from diayn_training.simulation.gym_environment import (
@@ -91,6 +94,11 @@ class World:
             return {ROBOT_FILE: self.file.to_yaml().encode()}
         resolved = self.file.model_copy(update={"model": MODEL_FILE})
         return {ROBOT_FILE: resolved.to_yaml().encode(), MODEL_FILE: self.packed_model}
+
+    def at_start(self, names: Sequence[str]) -> Floats:
+        """The mean of these columns where episodes start."""
+        starts = self.simulation(16, np.random.default_rng(0), randomized=False, threads=1)
+        return ColumnReader.of(self.robot, names)(starts.state()).mean(0)
 
     def simulation(
         self, size: int, rng: np.random.Generator, randomized: bool = True, threads: int = 0

@@ -86,7 +86,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("robot", help=f"what diayn-train takes, or one of {', '.join(MODELS)}")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[203, 204, 205])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[202, 203, 204])
     parser.add_argument("--evaluations", type=int, default=1, help="to average, for rare falls")
     words = sys.argv[1:]
     split = words.index("--") if "--" in words else len(words)

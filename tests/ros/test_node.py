@@ -43,7 +43,9 @@ def test_the_fastest_skill_goes_as_far_as_in_gymnasium(robot, cheetah, fastest, 
 
     _, infos = gym_rollout(lambda row: cheetah.act(row, fastest.id))
     expected = infos[-1]["x_position"] - infos[0]["x_position"]
-    assert robot.position("rootx") - before == pytest.approx(expected, rel=0.2)
+    travelled = robot.position("rootx") - before
+    print(f"{fastest.name}: {travelled:.1f} m over ROS, {expected:.1f} m in Gymnasium")
+    assert travelled == pytest.approx(expected, rel=0.2)
     assert answer.status == GoalStatus.STATUS_SUCCEEDED
     assert answer.result == Result(steps_done=200, model_version=cheetah.bundle.version)
     assert {feedback.skill for feedback in robot.feedback} == {fastest.name}

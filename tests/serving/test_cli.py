@@ -30,7 +30,10 @@ def test_the_expert_gets_a_skill_of_about_its_speed(
         _, infos = gym_rollout(lambda row: cheetah.act(row, skill))
         return (infos[-1]["x_position"] - infos[0]["x_position"]) / 10
 
-    assert remote["skill"] in np.argsort([abs(speed(skill) - 4.4) for skill in range(16)])[:3]
+    speeds = np.array([speed(skill) for skill in range(16)])
+    nearest = np.abs(speeds - 4.4).argsort()[:3]
+    print(f"{remote['name']}: {speeds[remote['skill']]:.2f} m/s. Nearest: {speeds[nearest]}")
+    assert remote["skill"] in nearest
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,7 @@ def test_the_shipped_cheetah_meets_its_targets_with_onnxruntime_and_gymnasium_al
         path = np.array([info["x_position"] for info in infos[:upright]])
         cells |= set(np.floor(path).tolist())
         ends[skill, repeat] = path[-1]
+    print(f"{len(cells)} cells, from {ends.mean(1).min():.1f} to {ends.mean(1).max():.1f} m")
     assert len(cells) >= 80
     assert ends.mean(1).min() <= -25 <= 25 <= ends.mean(1).max()
 

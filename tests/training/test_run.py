@@ -22,6 +22,7 @@ from diayn_training.simulation.world import World
 from diayn_training.trainer import Trainer
 
 SMALL = {"simulations": 16, "warmup_steps": 320, "replay": 1000, "batch": 32, "width": 32}
+DEVICES = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
 
 
 def options(**changes):
@@ -43,9 +44,10 @@ def iterate(trainer, count):
     ("robot", "objective"),
     [*(("quadruped", name) for name in OBJECTIVES), ("arm", "anchored"), ("ant", "anchored")],
 )
-def test_a_restored_trainer_continues_exactly(tmp_path, robot_files, robot, objective):
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_restored_trainer_continues_exactly(tmp_path, robot_files, robot, objective, device):
     world = World.load(str(robot_files.get(robot, robot)))
-    settings = make_settings(SMALL | {"objective": objective})
+    settings = make_settings(SMALL | {"objective": objective, "device": device})
     original = iterate(Trainer(world, settings, threads=2), 70)
     save_checkpoint(tmp_path / "saved", original, History(3.0))
     expected, counters = iterate(original, 20).snapshot()
@@ -182,6 +184,18 @@ def test_cuda_trains_or_says_why_not():
     else:
         with pytest.raises(RunError, match=r"CUDA was asked for, but .* --device cpu"):
             Trainer(world, settings)
+
+
+def test_a_run_from_a_gpu_continues_on_a_cpu(tmp_path, command):
+    arguments = "skills", "half-cheetah", "--out", tmp_path
+    command("diayn-train", *arguments, "--steps", 640, *options(device=DEVICES[-1]))
+    plan = json.loads((tmp_path / "run.json").read_text())
+    plan["settings"]["device"] = "cuda"
+    (tmp_path / "run.json").write_text(json.dumps(plan))
+    done = command("diayn-train", *arguments, "--resume", "--steps", 1280, "--device", "cpu")
+    assert done.returncode == 0, done.stderr
+    recipe = Bundle(tmp_path / "bundle").manifest.recipe
+    assert (recipe.steps, recipe.settings["device"]) == (1280, "cpu")
 
 
 def test_any_gymnasium_environment_gives_a_bundle_in_its_own_units(tmp_path, command):

@@ -94,12 +94,12 @@ def _open_run(
     plan = read_plan(out)
     stored = plan.settings.model_dump() | {"robot": plan.robot}
     asked = make_settings(plan.settings.model_dump() | changes).model_dump() | {"robot": label}
-    for key in (key for key in stored if stored[key] != asked[key]):
+    for key in (key for key in stored if stored[key] != asked[key] and key != "device"):
         raise RunError(
             f"The run in {out} has {key} {stored[key]}, and cannot continue with {asked[key]}. "
-            "Only --minutes or --steps may change."
+            "Only --minutes, --steps and --device may change."
         )
-    return Run.resume(out, budget)
+    return Run.resume(out, budget, asked["device"])
 
 
 @app.command()

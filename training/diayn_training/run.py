@@ -80,10 +80,11 @@ class Run:
         return run
 
     @classmethod
-    def resume(cls, folder: Path, budget: Budget | None = None) -> "Run":
+    def resume(cls, folder: Path, budget: Budget | None = None, device: str | None = None) -> "Run":
         """A `budget` replaces the run's own, and counts what has been done already."""
         plan = read_plan(folder)
-        plan = plan.model_copy(update={"budget": budget or plan.budget})
+        settings = plan.settings.model_copy(update={"device": device or plan.settings.device})
+        plan = plan.model_copy(update={"budget": budget or plan.budget, "settings": settings})
         run = cls(folder, plan, World.load(str(folder / ROBOT_FILE)))
         saved = (folder / CHECKPOINT_FILE).exists()
         run._claim(checkpoints=1 if saved else 2)

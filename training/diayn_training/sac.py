@@ -53,7 +53,8 @@ class Sac(nn.Module):
 
     def _choose(self, states: Tensor, codes: Tensor) -> tuple[Run, SquashedGaussian]:
         run = self.actor(torch.cat([states[:, : self.policy.observed], codes], 1))
-        noise = torch.randn(len(states), self.policy.actions, device=states.device)
+        # From the CPU's generator, which is the one that checkpoints hold.
+        noise = torch.randn(len(states), self.policy.actions).to(states.device)
         return run, SquashedGaussian(run.outputs[0], noise)
 
     def _update_critics(

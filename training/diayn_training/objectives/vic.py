@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import one_hot
 
 from diayn_serving.arrays import Ints
 from diayn_training.objectives.diayn import Diayn
@@ -29,9 +30,11 @@ class Vic(Diayn):
     def reward(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         reward, curves = super().reward(batch, progress)
         log_q = reward + self.log_prior[batch.skills]
+        # A product, because a GPU adds scattered values in no fixed order.
+        members = one_hot(batch.skills, len(self.log_prior)).to(log_q)
+        counts = members.sum(0)
         # A skill that the batch lacks keeps its value.
-        means = self.mean_log_q.scatter_reduce(0, batch.skills, log_q, "mean", include_self=False)
-        self.mean_log_q.lerp_(means, _AVERAGING)
+        self.mean_log_q.lerp_(log_q @ members / counts.clamp(min=1), _AVERAGING * counts.sign())
         self.log_prior.copy_(self.mean_log_q.log_softmax(0))
         effective = torch.exp(-(self.log_prior.exp() * self.log_prior).sum())
         return reward, curves | {"objective/effective_skills": effective}

@@ -63,7 +63,6 @@ class Settings(Record):
     """At the very edge of `upright`, and a quarter of it at a fast pace. It warns of a fall, which
     is too rare to learn much from."""
     turn_cost: NonNegativeFloat = 2.5
-    roughness_cost: NonNegativeFloat = 0.2
     lead: NonNegativeFloat = 2.5
     """At a fast pace, the outermost anchors' speed as a multiple of what their skills reach."""
 

@@ -98,7 +98,7 @@ class Trainer(nn.Module):
         if self._skill_s:
             chance = self.world.robot.period_s / self._skill_s
             cut = cut | (self.rng.random(len(cut)) < chance)
-        signals = self.objective.watch(states, step, progress)
+        signals = self.objective.watch(step, progress)
         fell, blew_up = step.endings.fell, step.endings.blew_up
         self.replay.add(states, self.skills, choices, signals, step.states, fell, cut, blew_up)
         self.skills[cut] = self.objective.draw(self.rng, int(cut.sum()))

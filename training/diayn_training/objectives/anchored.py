@@ -16,8 +16,6 @@ from diayn_training.simulation.episodes import Step
 from diayn_training.simulation.world import World
 
 _LEAST_REWARD = -5.0
-# An action that changes by this much in a second has a roughness of 1.
-_ROUGH_RATE = 10.0
 
 
 def anchored_log_q(features: Tensor, anchors: Tensor, width: float) -> Tensor:
@@ -36,7 +34,7 @@ def anchored_reward(features: Tensor, skills: Tensor, anchors: Tensor, width: fl
 
 
 class Anchored(Objective):
-    """Its signals are f(s), leaning and the actions' roughness: it rewards a window's mean."""
+    """Its signals are f(s) and leaning: it rewards a window's mean."""
 
     def __init__(self, world: World, settings: Settings) -> None:
         super().__init__(world, settings)
@@ -44,9 +42,8 @@ class Anchored(Objective):
         self.falls = FallCost(settings, world.robot.period_s)
         self._leaning = Leaning(world, [*world.robot.observation_names, *self.extras])
         self._lean_cost = settings.lean_cost / (4 if world.file.pace == "fast" else 1)
-        self.signal_width = len(world.features) + 2
-        self._turning, self._period_s = world.turns, world.robot.period_s
-        self._actions = [i for i in range(len(world.robot.observation)) if i not in self.sensed]
+        self.signal_width = len(world.features) + 1
+        self._turning = world.turns
 
     def codes(self) -> Tensor:
         places = torch.column_stack([self.anchors.points, 2 * self.anchors.turns]).cpu()
@@ -55,27 +52,19 @@ class Anchored(Objective):
     def begin(self, explored: Batch) -> None:
         self.anchors.place(explored.states[:, self.features])
 
-    def watch(self, states: Floats, step: Step, progress: float) -> Floats:
+    def watch(self, step: Step, progress: float) -> Floats:
         features = step.states[:, self.features]
         self.anchors.follow(features, step.restarted, progress)
         self.falls.watch(step.endings.fell, progress)
-        change = step.states[:, self._actions] - states[:, self._actions]
-        rates = change / (self._period_s * _ROUGH_RATE)
-        roughness = np.square(rates).sum(1) / max(len(self._actions), 1)
-        return np.column_stack([features, self._leaning(step.states), roughness])
+        return np.column_stack([features, self._leaning(step.states)])
 
     def reward(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         settings, anchors = self.settings, self.anchors
         features = anchors.normalise(batch.signals)
         reward = anchored_reward(features, batch.skills, anchors.points, settings.anchor_width)
-        leaning, roughness = batch.signals[:, -2:].T
-        style = self._lean_cost * leaning + settings.roughness_cost * roughness
+        style = self._lean_cost * batch.signals[:, -1]
         if self._turning:
-            miss = batch.signals[:, -3] - anchors.turns[batch.skills]
+            miss = batch.signals[:, -2] - anchors.turns[batch.skills]
             style += settings.turn_cost * turning_error(miss)
-        curves = {
-            "objective/scale": anchors.scale,
-            "objective/roughness": roughness,
-            "objective/fall_cost": self.falls.seconds,
-        }
+        curves = {"objective/scale": anchors.scale, "objective/fall_cost": self.falls.seconds}
         return reward - caution(progress) * style - self.falls(batch), curves

@@ -47,9 +47,9 @@ class Objective(nn.Module):
     def begin(self, explored: Batch) -> None:
         """Called once, with a sample of what random actions did, before any update."""
 
-    def watch(self, states: Floats, step: Step, progress: float) -> Floats:
+    def watch(self, step: Step, progress: float) -> Floats:
         """Called with each step of the simulations. Gives its (N, signal_width) signals."""
-        return np.zeros((len(states), 0), np.float32)
+        return np.zeros((len(step.states), 0), np.float32)
 
     def reward(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         """The batch's (N,) rewards for each step, and curves. It also learns from the batch."""

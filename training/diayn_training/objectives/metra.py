@@ -51,9 +51,9 @@ class Metra(Objective):
         # As in its paper, phi sees where the robot is.
         return super().more_extras(world) + [column.name for column in world.track]
 
-    def watch(self, states: Floats, step: Step, progress: float) -> Floats:
+    def watch(self, step: Step, progress: float) -> Floats:
         self.falls.watch(step.endings.fell, progress)
-        return super().watch(states, step, progress)
+        return super().watch(step, progress)
 
     def reward(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         both = self.normaliser(torch.cat([batch.states, batch.next_states]))[:, self._seen]

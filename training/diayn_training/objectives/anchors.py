@@ -10,9 +10,10 @@ from diayn_training.settings import Settings
 from diayn_training.simulation.physics import natural_speed
 from diayn_training.simulation.world import World
 
-# As a share of sqrt(g h). Animals of any size break into a run at about 0.7.
-_WALKING_SPEED = 0.55
-_TURNING_RAD_S = 0.5
+# As shares of sqrt(g h): where a fast pace starts, and where a steady one stays. Animals of any
+# size break into a run at about 0.7, and from 0.55 a quadruped can tip over when it reverses.
+_SPEEDS = {"fast": 0.55, "steady": 0.45}
+_TURNING_RAD_S = 0.4
 _SMOOTHING_S, _GROWTH_S = 1.0, 10.0
 
 
@@ -78,7 +79,7 @@ class VelocityAnchors(Anchors):
         points, turns = spread_velocities(settings.skills, dimensions, world.turns)
         self.points.copy_(torch.tensor(points))
         self.turns.copy_(torch.tensor(_TURNING_RAD_S * turns))
-        self._least = _WALKING_SPEED * natural_speed(world.model, world.file)
+        self._least = _SPEEDS[world.file.pace] * natural_speed(world.model, world.file)
         self._lead = settings.lead * (world.file.pace == "fast")
         radii = np.linalg.norm(points, axis=1).round(6)
         # With this lead, only the outermost skills are left with anchors out of reach.

@@ -8,10 +8,16 @@ endif()
 
 find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
+find_package(geometry_msgs REQUIRED)
+find_package(std_msgs REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
-  "${CMAKE_CURRENT_SOURCE_DIR}/diayn_ros:action/ExecuteSkill.action")
+  "${CMAKE_CURRENT_SOURCE_DIR}/diayn_ros:action/ExecuteSkill.action"
+  "${CMAKE_CURRENT_SOURCE_DIR}/diayn_ros:action/Imitate.action"
+  "${CMAKE_CURRENT_SOURCE_DIR}/diayn_ros:action/RunTask.action"
+  "${CMAKE_CURRENT_SOURCE_DIR}/diayn_ros:msg/InferredSkill.msg"
+  DEPENDENCIES geometry_msgs std_msgs)
 
 if(NOT SKBUILD)
   ament_python_install_package(diayn_serving PACKAGE_DIR serving/diayn_serving)

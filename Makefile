@@ -14,7 +14,7 @@ STUBS ?= serving/diayn_serving/rpc
 install: .venv/.installed
 
 # On Linux, plain torch brings gigabytes of CUDA. With no GPU, look for the CPU build first.
-.venv/.installed: pyproject.toml setup.py constraints.txt CMakeLists.txt $(wildcard ros/* diayn_ros/action/*)
+.venv/.installed: pyproject.toml setup.py constraints.txt CMakeLists.txt $(wildcard ros/* diayn_ros/action/* diayn_ros/msg/*)
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(PIP) 'pip>=25.1'
 	if [ "$$(uname -s)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \

@@ -43,6 +43,9 @@ def time_steps(model: Model, client: Client) -> None:
         compare(
             "command", 400, {name: partial(goal.command, state) for name, goal in goals.items()}
         )
+    with model.watch() as here, client.watch() as there:
+        watches = {"Python": here, "gRPC": there}
+        compare("watch", 400, {name: partial(each.add, row) for name, each in watches.items()})
 
 
 def time_inference(model: Model, client: Client, count: int, file: Path) -> None:

@@ -1,22 +1,13 @@
-"""Between ROS messages and robot state. ROS quaternions are xyzw, and ours wxyz."""
+"""Robot state as ROS messages. ROS quaternions are xyzw, and ours wxyz."""
 
 from typing import Any
 
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import Imu, JointState
 
+from diayn_ros.sensors import BASE_FRAME, WORLD_FRAME
 from diayn_serving.arrays import Floats
 from diayn_serving.state import RobotState
-
-BASE_FRAME, WORLD_FRAME = "base_link", "odom"
-
-
-def stamp_of(message: Any) -> float:
-    return message.header.stamp.sec + 1e-9 * message.header.stamp.nanosec
-
-
-def _read(part: Any, axes: str = "xyz") -> list[float]:
-    return [getattr(part, axis) for axis in axes]
 
 
 def _write(part: Any, values: Floats | None, axes: str = "xyz") -> None:
@@ -24,24 +15,6 @@ def _write(part: Any, values: Floats | None, axes: str = "xyz") -> None:
     # rclpy sends a numpy scalar as garbage without a word: tolist gives Python's floats.
     for axis, value in zip(axes, values.tolist(), strict=True):
         setattr(part, axis, value)
-
-
-def read_imu(message: Imu) -> dict[str, Any]:
-    """Fields of `NamedState`, for an IMU whose axes are the base's."""
-    # A covariance that starts with -1 marks an estimate that the IMU does not make.
-    unknown = message.orientation_covariance[0] == -1
-    return {
-        "orientation": [0.0] * 4 if unknown else _read(message.orientation, "wxyz"),
-        "angular_velocity": _read(message.angular_velocity),
-    }
-
-
-def read_odometry(message: Odometry) -> dict[str, Any]:
-    """Fields of `NamedState`. The twist is in the child frame, which is the base's."""
-    return {
-        "position": _read(message.pose.pose.position),
-        "linear_velocity": _read(message.twist.twist.linear),
-    }
 
 
 def joint_state_message(state: RobotState, names: list[str]) -> JointState:

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from diayn_serving.columns import ColumnReader
 from diayn_serving.local import Model
 from diayn_serving.named_state import NamedState
+from diayn_serving.ros_messages import IMU, ODOMETRY
 
-IMU, ODOMETRY = "imu", "odom"
+WORLD_FRAME, BASE_FRAME = "odom", "base_link"
 _TOPIC_FIELDS = {
     IMU: {"orientation", "angular_velocity"},
     ODOMETRY: {"position", "linear_velocity"},
@@ -18,6 +20,8 @@ _TOPIC_FIELDS = {
 # Wide enough for soft limits, and far less than a reading in degrees is off by.
 _RANGE_MARGIN = {"rad": 0.5, "m": 0.05}
 _SLOWEST = 1.1
+# For a sensor that only a task needs: odometry is often slower than the control loop.
+_TASK_STALE_S = 0.25
 
 
 @dataclass(frozen=True)
@@ -27,25 +31,64 @@ class _Reading:
     values: dict[str, Any]
 
 
+@dataclass(frozen=True)
+class Needs:
+    joints: tuple[str, ...]
+    topics: tuple[str, ...]
+    """Of imu and odom."""
+
+
+def _keys(needs: Needs) -> set[str]:
+    return {*needs.joints, *(f"/{topic}" for topic in needs.topics)}
+
+
+def _needs(model: Model, columns: Sequence[str]) -> Needs:
+    """What the policy needs, and these columns."""
+    robot, sources = model.bundle.robot, model.interface.observation.sources
+    sources |= ColumnReader.of(robot, columns).sources if columns else set()
+    named = {*model.mapper.needed, *robot.actuator_names, *(c.rpartition(".")[0] for c in columns)}
+    topics = tuple(topic for topic, fields in _TOPIC_FIELDS.items() if fields & sources)
+    return Needs(tuple(name for name in robot.joint_names if name in named), topics)
+
+
+def _heading(w: float, x: float, y: float, z: float) -> float:
+    return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+
+
+def _in_odometrys_frame(imu: Sequence[float], odometry: Sequence[float]) -> Sequence[float]:
+    """The IMU's tilt with the odometry's heading: an IMU counts its own from anywhere."""
+    if not 0.8 < math.hypot(*odometry) < 1.2:
+        return odometry
+    half = math.remainder(_heading(*odometry) - _heading(*imu), math.tau) / 2
+    (w, x, y, z), c, s = imu, math.cos(half), math.sin(half)
+    return [c * w - s * z, c * x - s * y, c * y + s * x, c * z + s * w]
+
+
 class Sensors:
     """Stamps are the sensors' time. `now_s` is a steady clock, which says how old a reading is."""
 
     def __init__(self, model: Model, stale_periods: float) -> None:
-        self._robot = robot = model.bundle.robot
-        self._joints = sorted(
-            {*model.mapper.needed, *robot.actuator_names}, key=robot.joint_names.index
-        )
-        sources = model.interface.observation.sources
-        self.topics = [topic for topic, fields in _TOPIC_FIELDS.items() if fields & sources]
-        """Those of imu and odom that the policy needs."""
-        self._stale_s = stale_periods * robot.period_s
-        self._keys = {*self._joints, *(f"/{topic}" for topic in self.topics)}
+        self._model, self._robot = model, model.bundle.robot
+        self._policy = _needs(model, ())
+        self.needs = self._policy
+        """Of the running goal. A sensor that only tasks need cannot stop a plain skill."""
+        columns = [name for task in model.bundle.manifest.tasks for name in task.rules.columns]
+        every = _needs(model, [*columns, *(["base.yaw"] if "base.pos.x" in columns else [])])
+        self.topics = every.topics
+        """Those of imu and odom that any goal may need."""
+        self.frames = WORLD_FRAME, BASE_FRAME
+        """As the odometry names them."""
+        self._stale_s = stale_periods * self._robot.period_s
+        self._keys, self._vital = _keys(every), _keys(self._policy)
         self._readings: dict[str, _Reading] = {}
         self._intervals: deque[float] = deque(maxlen=9)
         self.stamp_s: float | None = None
         """Up to when every joint has reported."""
         self.jumps = 0
         """How often time has gone back."""
+
+    def needs_of(self, columns: Sequence[str]) -> Needs:
+        return _needs(self._model, columns) if columns else self._policy
 
     def add_joints(
         self,
@@ -61,10 +104,10 @@ class Sensors:
         velocities = velocities if len(velocities) == len(names) else absent
         for name, position, velocity in zip(names, positions, velocities, strict=True):
             self._add(name, _Reading(stamp_s, now_s, {"position": position, "velocity": velocity}))
-        if any(name not in self._readings for name in self._joints):
+        if any(name not in self._readings for name in self._policy.joints):
             return False
         previous_s = self.stamp_s
-        self.stamp_s = min(self._readings[name].stamp_s for name in self._joints)
+        self.stamp_s = min(self._readings[name].stamp_s for name in self._policy.joints)
         if previous_s is not None and self.stamp_s > previous_s:
             self._intervals.append(self.stamp_s - previous_s)
         return self.stamp_s != previous_s
@@ -78,10 +121,11 @@ class Sensors:
             return
         last = self._readings.get(key)
         if last and reading.stamp_s < last.stamp_s - self._stale_s:
-            self._readings.clear()
-            self._intervals.clear()
-            self.stamp_s = None
-            self.jumps += 1
+            if key in _keys(self.needs):
+                self._readings.clear()
+                self._intervals.clear()
+                self.stamp_s = None
+                self.jumps += 1
         elif last and reading.stamp_s <= last.stamp_s:
             # A driver that repeats itself is as dead as a silent one.
             return
@@ -94,31 +138,36 @@ class Sensors:
 
     def state(self) -> NamedState:
         """Only once nothing is `stale`."""
-        joints = [self._readings[name].values for name in self._joints]
-        base = {
-            k: v for topic in self.topics for k, v in self._readings[f"/{topic}"].values.items()
-        }
+        names = self.needs.joints
+        base: dict[str, Any] = {}
+        for topic in self.needs.topics:
+            values = self._readings[f"/{topic}"].values
+            base |= {field: values[field] for field in _TOPIC_FIELDS[topic]}
+        if len(self.needs.topics) == 2:
+            located = self._readings[f"/{ODOMETRY}"].values["orientation"]
+            base["orientation"] = _in_odometrys_frame(base["orientation"], located)
         positions, velocities = (
-            [joint[key] for joint in joints] for key in ("position", "velocity")
+            [self._readings[name].values[key] for name in names] for key in ("position", "velocity")
         )
-        return NamedState(self._joints, positions, velocities, self.stamp_s, **base)
+        return NamedState(names, positions, velocities, self.stamp_s, **base)
 
-    def stale(self, now_s: float) -> list[str]:
-        """What has not been heard from lately, in words."""
-        oldest_s = now_s - self._stale_s
+    def stale(self, now_s: float, needs: Needs | None = None) -> list[str]:
+        """What has not been heard from lately, in words. By default, of the running goal's."""
+        needs, patient_s = needs or self.needs, max(self._stale_s, _TASK_STALE_S)
         silent = {
-            key
-            for key in self._keys
-            if key not in self._readings or self._readings[key].received_s < oldest_s
+            key: limit_s
+            for key in _keys(needs)
+            for limit_s in [self._stale_s if key in self._vital else patient_s]
+            if key not in self._readings or self._readings[key].received_s < now_s - limit_s
         }
         if not silent:
             return []
-        joints = [name for name in self._joints if name in silent]
-        missing = [f"joint_states for {', '.join(joints)}"] if joints else []
-        missing += [topic for topic in self.topics if f"/{topic}" in silent]
+        joints = [name for name in needs.joints if name in silent]
+        missing = {joints[0]: f"joint_states for {', '.join(joints)}"} if joints else {}
+        missing |= {f"/{topic}": topic for topic in needs.topics if f"/{topic}" in silent}
         return [
-            f"no {what} with a new stamp in the last {1e3 * self._stale_s:.0f} ms"
-            for what in missing
+            f"no {what} with a new stamp in the last {1e3 * silent[key]:.0f} ms"
+            for key, what in missing.items()
         ]
 
     def problems(self, now_s: float) -> list[str]:

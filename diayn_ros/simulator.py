@@ -14,9 +14,9 @@ from std_srvs.srv import Trigger
 
 from diayn_ros import messages
 from diayn_ros.process import MODEL_HELP, declare, given_model
-from diayn_ros.sensors import IMU, ODOMETRY
 from diayn_serving.bundle import Bundle
 from diayn_serving.errors import InvalidInputError
+from diayn_serving.ros_messages import IMU, ODOMETRY
 from diayn_training.simulation.world import World
 
 _TRIAL_S = 5.0
@@ -29,7 +29,12 @@ class SimulatorNode(Node):  # type: ignore[misc]
         super().__init__("diayn_sim")
         declare(self, "model", "", MODEL_HELP, read_only=True)
         seed = declare(self, "seed", 0, "For the robot's start.", read_only=True)
-        world = World.of_bundle(Bundle(given_model(self)))
+        about = "The task whose scenery to set up, or 'none'. Empty is the first that has any."
+        scenery = declare(self, "scenery", "", about, read_only=True)
+        bundle = Bundle(given_model(self))
+        tasks = [] if scenery == "none" else [bundle.task(scenery)] if scenery else None
+        scenes = (t.rules.scenery for t in (bundle.manifest.tasks if tasks is None else tasks))
+        world = World.of_bundle(bundle).with_scenery(next(filter(None, scenes), ()))
         self._robot = robot = world.robot
         if robot.base == "none":
             raise InvalidInputError(f"{robot.name} has no MuJoCo model to simulate.")

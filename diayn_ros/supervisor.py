@@ -1,16 +1,21 @@
 """Every decision of the node, with no ROS and no clock of its own."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 from typing import Generic, TypeVar
 
+from diayn_ros.frames import GoalPose, WrongFrameError, resolve
 from diayn_ros.output import Output
 from diayn_ros.sensors import Sensors
 from diayn_serving.arrays import Floats
+from diayn_serving.calls import Inference
+from diayn_serving.catalogue import STAND
 from diayn_serving.errors import InvalidInputError, NotFoundError
-from diayn_serving.executor import Outcome
+from diayn_serving.executor import Outcome, Progress
 from diayn_serving.local import LocalExecution, Model
+from diayn_serving.pilots import Imitator
 
 Token = TypeVar("Token")
 
@@ -28,7 +33,7 @@ class Mode(Enum):
 
 
 class ErrorCode(IntEnum):
-    """The constants of ExecuteSkill's result."""
+    """The constants of the actions' results."""
 
     NONE = 0
     UNKNOWN_SKILL = 101
@@ -36,8 +41,11 @@ class ErrorCode(IntEnum):
     INACTIVE = 103
     NOT_READY = 104
     FAULTED = 105
+    UNKNOWN_TASK = 106
+    WRONG_FRAME = 107
     CANCELED = 201
     PREEMPTED = 202
+    TIMED_OUT = 203
     STALE_SENSORS = 301
     INVALID_STATE = 302
     FELL = 303
@@ -51,6 +59,7 @@ class Result(Generic[Token]):
     code: ErrorCode
     message: str
     steps_done: int = 0
+    progress: Progress = field(default_factory=Progress)
 
 
 @dataclass(frozen=True)
@@ -58,8 +67,8 @@ class Decision(Generic[Token]):
     """What the node is to publish."""
 
     command: Floats | None = None
-    feedback: tuple[Token, str, int] | None = None
-    """The goal, its skill's name, and the steps done."""
+    feedback: tuple[Token, Progress, int] | None = None
+    """The goal, how it stands, and the steps done."""
     results: list[Result[Token]] = field(default_factory=list)
 
 
@@ -79,26 +88,57 @@ class Supervisor(Generic[Token]):
         self._settling = 0
 
     def start(self, goal: Token, skill: str, steps: int, now_s: float) -> Decision[Token]:
-        """A goal that is refused leaves the running one alone."""
+        """A goal that is refused, of any kind, leaves the running one alone."""
+        return self._start(goal, lambda: self._model.execute(skill, steps), now_s)
 
+    def start_task(
+        self, goal: Token, task: str, pose: GoalPose, steps: int, now_s: float
+    ) -> Decision[Token]:
+        """0 steps is the task's own time limit."""
+
+        def make() -> LocalExecution:
+            position, frame = resolve(pose, self._model.bundle.task(task), self._sensors)
+            return self._model.run_task(task, position, frame, steps or None)
+
+        return self._start(goal, make, now_s, ErrorCode.UNKNOWN_TASK)
+
+    def start_imitation(
+        self, goal: Token, nearest: bool, steps: int, now_s: float
+    ) -> Decision[Token]:
+        """0 steps is no end."""
+        return self._start(goal, lambda: self._model.imitate(steps or None, nearest), now_s)
+
+    def on_expert(self, seen: Inference) -> None:
+        if self._execution and isinstance(pilot := self._execution.executor.pilot, Imitator):
+            pilot.see(seen)
+
+    def _start(
+        self,
+        goal: Token,
+        make: Callable[[], LocalExecution],
+        now_s: float,
+        unknown: ErrorCode = ErrorCode.UNKNOWN_SKILL,
+    ) -> Decision[Token]:
         def refuse(code: ErrorCode, message: str) -> Decision[Token]:
             return Decision(results=[Result(goal, code, message)])
 
-        running = self._execution
-        history = running.executor.last_action if running else None
         try:
-            execution = self._model.execute(skill, steps, history)
+            execution = make()
         except InvalidInputError as error:
-            unknown = isinstance(error, NotFoundError)
-            return refuse(
-                ErrorCode.UNKNOWN_SKILL if unknown else ErrorCode.INVALID_GOAL, str(error)
-            )
+            codes = {NotFoundError: unknown, WrongFrameError: ErrorCode.WRONG_FRAME}
+            return refuse(codes.get(type(error), ErrorCode.INVALID_GOAL), str(error))
         if self.mode is Mode.FAULT:
             return refuse(ErrorCode.FAULTED, f"Stopped until ~/reset is called. {self.fault}")
+        running, needs = self._execution, self._sensors.needs_of(execution.executor.pilot.columns)
         if running is None:
-            if problems := self._problems(now_s):
-                return refuse(ErrorCode.NOT_READY, f"Not ready: {'; '.join(problems)}.")
+            self._sensors.needs = needs
+        if problems := self._sensors.stale(now_s, needs) if running else self._problems(now_s):
+            return refuse(ErrorCode.NOT_READY, f"Not ready: {'; '.join(problems)}.")
+        if running is None:
             self._jumps, self._tick_s = self._sensors.jumps, -math.inf
+        else:
+            self._sensors.needs = needs
+            execution.executor.last_action = running.executor.last_action
         results = self._results(ErrorCode.PREEMPTED, "A newer goal took over.")
         if self.mode is Mode.PASSIVE and self._robot.command_mode == "position":
             self._output.take_over(self._joint_positions())
@@ -195,33 +235,34 @@ class Supervisor(Generic[Token]):
         reply = execution.exchange(self._sensors.state())
         if reply.outcome is Outcome.FELL:
             return self._stop(ErrorCode.FELL, "The robot fell.")
+        if reply.command is None and reply.outcome is Outcome.TIMED_OUT:
+            return self._end(ErrorCode.TIMED_OUT, f"Timed out after {reply.steps_done} steps.")
         if reply.command is None:
             return self._end(ErrorCode.NONE, "")
         goal = self._goal
-        feedback = None if goal is None else (goal, execution.name, reply.steps_done)
+        feedback = None if goal is None else (goal, reply.progress, reply.steps_done)
         return Decision(self._output.follow(reply.command), feedback)
 
     def _results(self, code: ErrorCode, message: str) -> list[Result[Token]]:
         if self._goal is None or self._execution is None:
             return []
-        return [Result(self._goal, code, message, self._execution.executor.steps_done)]
+        executor = self._execution.executor
+        return [Result(self._goal, code, message, executor.steps_done, executor.pilot.progress)]
 
     def _end(self, code: ErrorCode, message: str) -> Decision[Token]:
         results, ended, mode = self._results(code, message), self._execution, self.mode
         self._goal = self._execution = None
+        self._sensors.needs = self._sensors.needs_of(())
         # A ramp that was cut short has not been checked, and must be done again.
         self.mode = Mode.PASSIVE if mode is Mode.RAMP else Mode.REST
         if mode is Mode.RAMP:
             return Decision(results=results)
-        if (
-            results
-            and ended
-            and self._robot.rest == "home"
-            and "stand" in self._model.bundle.skill_names
-        ):
+        stands = self._robot.rest == "home" and STAND in self._model.bundle.skill_names
+        if results and ended and stands:
             # Stiff legs would trip a robot that is still moving.
             steps = math.ceil(_BRAKING_S * self._robot.rate_hz)
-            self._execution = self._model.execute("stand", steps, ended.executor.last_action)
+            self._execution = self._model.execute(STAND, steps)
+            self._execution.executor.last_action = ended.executor.last_action
             return Decision(results=results)
         return Decision(self._output.rest(), results=results)
 

@@ -17,7 +17,7 @@ from diayn_skills.action import ExecuteSkill
 from rclpy.action import ActionClient
 from sensor_msgs.msg import JointState
 
-from diayn_serving import Client, Model, NamedState
+from diayn_serving import Client, Model
 
 COMMANDS = Path(sys.executable).parent
 STEPS = 100
@@ -91,10 +91,10 @@ def main() -> None:
         stack.callback(rclpy.try_shutdown)
         states = run_as_action(fastest.name)
 
-        named = (NamedState(state.name, state.position, state.velocity) for state in states)
-        observations = [model.interface.observation(model.mapper(state)) for state in named]
+        columns = [f"{joint}.{kind}" for kind in ("pos", "vel") for joint in states[0].name]
+        rows = [[*state.position, *state.velocity] for state in states]
         with Client(announcement.split()[-1]) as client:
-            answer = client.infer(observations)
+            answer = client.infer(rows, columns)
         print(
             f"gRPC InferSkill: that motion was {answer.name}, with probability "
             f"{answer.probabilities[answer.skill]:.2f} (known: {answer.known})"

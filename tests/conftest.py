@@ -1,3 +1,5 @@
+import functools
+import itertools
 import json
 import os
 import shutil
@@ -11,7 +13,7 @@ import pytest
 from hypothesis import settings
 from rich.console import Console
 
-from diayn_serving import Model
+from diayn_serving import Client, Model
 from diayn_serving.bundle import locate
 from diayn_serving.manifest import version_of
 
@@ -29,11 +31,16 @@ def cheetah():
 
 
 @pytest.fixture(scope="session")
-def expert_file():
-    path = Path(__file__).parents[2] / "shared/data/half_cheetah_expert.npz"
+def shared_data():
+    path = Path(__file__).parents[2] / "shared/data"
     if not path.exists():
-        pytest.skip("the expert's recording is in ../shared, which is absent")
+        pytest.skip("the recording is in ../shared, which is absent")
     return path
+
+
+@pytest.fixture(scope="session")
+def expert_file(shared_data):
+    return shared_data / "half_cheetah_expert.npz"
 
 
 @pytest.fixture(scope="session")
@@ -71,15 +78,55 @@ def start():
     return run
 
 
-@pytest.fixture(scope="session")
-def server(start):
-    """The address of `diayn serve builtin:half-cheetah`."""
-    arguments = "serve", "builtin:half-cheetah", "--listen", "127.0.0.1:0"
+def _serve(start, model):
+    arguments = "serve", model, "--listen", "127.0.0.1:0"
     with start("diayn", *arguments, stdout=subprocess.PIPE) as process:
         yield process.stdout.readline().split()[-1]
         assert process.poll() is None, "the server must outlive every bad request"
         process.terminate()
     assert process.returncode == 0
+
+
+@pytest.fixture(scope="session")
+def server(start):
+    """The address of `diayn serve builtin:half-cheetah`."""
+    yield from _serve(start, "builtin:half-cheetah")
+
+
+@pytest.fixture(scope="session")
+def ant_server(start):
+    yield from _serve(start, "builtin:ant-waypoints")
+
+
+@pytest.fixture(scope="session")
+def ant():
+    return Model("builtin:ant-waypoints")
+
+
+@pytest.fixture(params=["local", "grpc"])
+def skills(request, cheetah):
+    """The cheetah, in this process and through a server, which must behave alike."""
+    if request.param == "local":
+        yield cheetah
+    else:
+        with Client(request.getfixturevalue("server")) as client:
+            yield client
+
+
+@pytest.fixture(scope="session")
+def motion(cheetah, gym_rollout):
+    """The observations of the cheetah in Gymnasium, running each of these skills for 5 s."""
+
+    @functools.cache
+    def run(*names):
+        steps = itertools.count()
+
+        def act(row):
+            return cheetah.act(row, names[next(steps) // 100])
+
+        return gym_rollout(act, 100 * len(names), seed=1)[0]
+
+    return run
 
 
 @pytest.fixture
@@ -159,3 +206,18 @@ def arm_run(tmp_path_factory, robot_files):
 def quadruped_run(tmp_path_factory, robot_files):
     """Too short to learn: its skills hold the home pose."""
     return _train(tmp_path_factory.mktemp("quadruped"), robot_files["quadruped"], 2_000, skills=2)
+
+
+@pytest.fixture(scope="session")
+def quadruped_goto(tmp_path_factory, quadruped_run):
+    """Its bundle with the task goto, which it has not learned either."""
+    from diayn_training.meta.q_learning import MetaSettings
+    from diayn_training.meta.run import MetaRun
+    from diayn_training.plan import Budget
+
+    folder, source = tmp_path_factory.mktemp("goto"), str(quadruped_run.folder / "bundle")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("diayn_training.tasks.builtin.Goto.limit_s", 1.0)
+        with closing(MetaRun(folder, source, "goto", MetaSettings(), Budget(steps=1))) as run:
+            run.export()
+    return folder / "bundle"

@@ -8,7 +8,8 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*
 
 
 @pytest.mark.parametrize(
-    ("page", "printed"), [("README.md", "forward-fast True"), ("docs/grpc.md", "{'bthigh': ")]
+    ("page", "printed"),
+    [("README.md", "forward-fast True"), ("docs/grpc.md", "backward velocity\nbackward \n")],
 )
 def test_the_python_examples_run(page, printed, server, capsys):
     code = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))

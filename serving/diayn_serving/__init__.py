@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from diayn_serving.local import Model
     from diayn_serving.named_state import NamedState
     from diayn_serving.rpc.client import Client
+    from diayn_serving.trajectories import read_trajectory
 
 __all__ = [
     "BundleError",
@@ -29,6 +30,7 @@ __all__ = [
     "NotFoundError",
     "Outcome",
     "ServiceError",
+    "read_trajectory",
 ]
 
 # Imported on first use: a client needs no onnxruntime, a local model no gRPC, and --help neither.
@@ -37,6 +39,7 @@ _HOMES = {
     "Model": "local",
     "NamedState": "named_state",
     "Outcome": "executor",
+    "read_trajectory": "trajectories",
 }
 
 

@@ -12,6 +12,9 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
+# A graph's working memory grows with the rows that it is given at once.
+CHUNK_ROWS = 2048
+
 
 def as_rows(values: ArrayLike, what: str) -> NDArray[Any]:
     """`values` as numbers of shape (d,) or (N, d), and not empty. `what` names them in errors."""
@@ -48,3 +51,11 @@ def checked_rows(values: ArrayLike, names: Sequence[str], what: str) -> Floats:
             "every value must be a finite float32."
         )
     return rows
+
+
+def as_point(values: ArrayLike) -> Floats:
+    """A goal's x, or its x and y."""
+    point = as_rows([values] if isinstance(values, int | float) else values, "The goal")
+    if point.ndim != 1 or len(point) > 2 or not (np.abs(point) < 1e9).all():
+        raise InvalidInputError(f"The goal is {point.tolist()!s:.80}. Give its x and y, in m.")
+    return point.astype(float)

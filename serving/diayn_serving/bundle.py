@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from diayn_serving.arrays import Floats, Ints
-from diayn_serving.errors import BundleError, InvalidInputError, one_line
+from diayn_serving.errors import BundleError, InvalidInputError, NotFoundError, one_line
 from diayn_serving.graph import open_graph
 from diayn_serving.manifest import (
     FORMAT_VERSION,
@@ -17,6 +17,7 @@ from diayn_serving.manifest import (
     POLICY_FILE,
     Manifest,
     Probe,
+    Task,
     View,
     version_of,
 )
@@ -98,6 +99,22 @@ class Bundle:
     def discriminator(self, view: View, rows: Floats) -> tuple[Floats, Floats]:
         """log q(z | s) as (T, skills), and the surprise of each transition as (T - 1,)."""
         return self._graphs[view.file].run(["log_probs", "surprise"], {"obs": rows})
+
+    def task(self, name: str) -> Task:
+        for task in self.manifest.tasks:
+            if task.name == name.strip().lower():
+                return task
+        known = ", ".join(task.name for task in self.manifest.tasks) or "none"
+        raise NotFoundError(
+            f"There is no task {name!r:.80}. This bundle has: {known}. `diayn-train meta` adds one."
+        )
+
+    def choose(self, task: Task, observations: Floats) -> Ints:
+        """The meta-controller's (N,) skills, for what a `Tracker` observes."""
+        values = self._graphs[task.file].run(None, {"obs": observations})[0]
+        if not np.isfinite(values).all():
+            raise InvalidInputError("The state is too large: no skill can be chosen for it.")
+        return values.argmax(1)
 
     def _open(self, probe: Probe) -> Any:
         content, path = self.read(probe.file), self.path / probe.file

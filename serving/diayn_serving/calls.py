@@ -1,6 +1,7 @@
 """What callers get back, the same from a local model and from a server."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,8 +9,16 @@ from numpy.typing import ArrayLike
 
 from diayn_serving.arrays import Floats
 from diayn_serving.errors import GoalEndedError
-from diayn_serving.executor import Outcome
+from diayn_serving.executor import Outcome, Progress
 from diayn_serving.named_state import NamedState
+from diayn_serving.recording import Recording
+
+_ENDINGS = {
+    Outcome.COMPLETED: "The goal was completed",
+    Outcome.SUCCEEDED: "The task succeeded",
+    Outcome.TIMED_OUT: "The task timed out",
+    Outcome.FELL: "The robot fell",
+}
 
 
 @dataclass(frozen=True)
@@ -22,36 +31,80 @@ class ModelInfo:
     """The order of actions and commands."""
     command_mode: str
     skill_names: tuple[str, ...]
+    task_names: tuple[str, ...]
+    views: dict[str, tuple[str, ...]]
+    """The columns of each, in order of preference."""
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """A stretch of a recording with one skill. Times are from its first row."""
+
+    start_s: float
+    end_s: float
+    skill: int
+    name: str
+    known: bool
 
 
 @dataclass(frozen=True)
 class Inference:
     skill: int
-    """The argmax over z of the sum of log q(z | s)."""
+    """The argmax over z of the sum of log q(z | s). While watching, over the last half second."""
     name: str
     known: bool
-    """False where the motion is unlike every skill, or is a single state."""
+    """False where the motion is unlike every skill, or too short to tell."""
     probabilities: tuple[float, ...]
     view: str
     version: str
+    segments: tuple[Segment, ...] = ()
+    """Of a whole recording."""
 
 
 @dataclass(frozen=True)
 class Reply:
-    """To one step of a goal. After a fall there is no action and no command."""
+    """To one step of a goal. A state that ends the goal gets no action and no command."""
 
     action: Floats | None
     command: Floats | None
     steps_done: int
     outcome: Outcome | None
+    progress: Progress
 
 
-class Execution(ABC):
+class _Closing:
+    def close(self) -> None:
+        """Free what it holds. Leaving a `with` block does so."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Watch(_Closing, ABC):
+    """Follows a motion as it happens."""
+
+    def add(
+        self,
+        motion: ArrayLike | NamedState,
+        columns: Sequence[str] | None = None,
+        stamps_s: ArrayLike | None = None,
+    ) -> Inference:
+        """The skill of the moment, after this state, row or rows. See `Model.infer`."""
+        return self.exchange(Recording.of(motion, columns, stamps_s))
+
+    @abstractmethod
+    def exchange(self, recording: Recording) -> Inference: ...
+
+
+class Execution(_Closing, ABC):
     """A running goal. Leaving its `with` block cancels it. A refused step changes nothing locally,
     but ends a stream to a server."""
 
-    def __init__(self, skill: int, name: str, version: str) -> None:
-        self.skill, self.name, self.version = skill, name, version
+    def __init__(self, progress: Progress, version: str) -> None:
+        self.progress, self.version = progress, version
         self.steps_done = 0
         self.outcome: Outcome | None = None
 
@@ -60,23 +113,38 @@ class Execution(ABC):
         return self._advance(observation)[0]
 
     def command(self, state: NamedState) -> Floats:
-        """The joint command for named robot state. At a fall it raises `GoalEndedError`."""
+        """The joint command for named robot state. A state that shows a fall, or that the task
+        has succeeded, raises `GoalEndedError`."""
         return self._advance(state)[1]
+
+    def watch(
+        self,
+        motion: ArrayLike | NamedState,
+        columns: Sequence[str] | None = None,
+        stamps_s: ArrayLike | None = None,
+    ) -> Inference:
+        """Show an imitating goal its expert's motion, as for `Watch.add`."""
+        if self.outcome is not None:
+            raise self._ended(self.outcome)
+        return self.show(Recording.of(motion, columns, stamps_s))
 
     def _advance(self, given: ArrayLike | NamedState) -> tuple[Floats, Floats]:
         if self.outcome is None:
             reply = self.exchange(given)
             self.steps_done, self.outcome = reply.steps_done, reply.outcome
+            self.progress = reply.progress
             if reply.action is not None and reply.command is not None:
                 return reply.action, reply.command
-        how = "The robot fell" if self.outcome is Outcome.FELL else "The goal was completed"
-        raise GoalEndedError(f"{how} after {self.steps_done} steps. Start another goal.")
+        assert self.outcome is not None
+        raise self._ended(self.outcome)
+
+    def _ended(self, outcome: Outcome) -> GoalEndedError:
+        return GoalEndedError(
+            f"{_ENDINGS[outcome]} after {self.steps_done} steps. Start another goal."
+        )
 
     @abstractmethod
     def exchange(self, given: ArrayLike | NamedState) -> Reply: ...
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:  # noqa: B027
-        """Free what the goal holds."""
+    @abstractmethod
+    def show(self, expert: Recording) -> Inference: ...

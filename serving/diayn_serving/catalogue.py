@@ -5,6 +5,8 @@ from numbers import Integral
 
 from diayn_serving.errors import NotFoundError
 
+STAND = "stand"
+
 
 def skill_id(skill: int | str, names: Sequence[str]) -> int:
     """The number of a skill that is given by number, by its digits, or by name in any case."""

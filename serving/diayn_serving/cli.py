@@ -3,7 +3,7 @@
 import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -11,14 +11,18 @@ from diayn_serving.errors import InvalidInputError
 from diayn_serving.refusals import one_line_refusals
 from diayn_serving.terminal import JsonFlag, new_app, print_json, print_table
 
+if TYPE_CHECKING:
+    from diayn_serving.calls import Inference
+
 app = new_app("Inspect, serve and recognise learned robot skills.")
 
+_MOST_SEGMENTS = 40
 _BUNDLE_HELP = "A bundle's folder, or builtin:NAME."
 
 
 @app.command()
 def inspect(bundle: Annotated[str, Argument(help=_BUNDLE_HELP)], as_json: JsonFlag = False) -> None:
-    """Check a bundle, and show its skills, observations and commands."""
+    """Check a bundle, and show its skills, tasks, views, observations and commands."""
     from diayn_serving.bundle import Bundle
 
     opened = Bundle(bundle)
@@ -33,7 +37,12 @@ def inspect(bundle: Annotated[str, Argument(help=_BUNDLE_HELP)], as_json: JsonFl
     print(f"Made by: {manifest.recipe.command}")
     joints = ", ".join(robot.actuator_names)
     print(f"Commands, as {robot.command_mode} at {robot.rate_hz:g} Hz: {joints}")
-    print(f"Observations: {', '.join(robot.observation_names)}\n")
+    print(f"Observations: {', '.join(robot.observation_names)}")
+    for view in manifest.views:
+        print(f"View {view.name}: {', '.join(view.columns)}")
+    for task in manifest.tasks:
+        print(f"Task {task.name}, a skill every {task.skill_steps} steps: {task.recipe.command}")
+    print()
     shown = list(manifest.skills[0].features)[:4]
     rows = [
         [str(s.id), s.name, *(f"{s.features[name]:+.2f}" for name in shown), f"{s.fall_rate:.0%}"]
@@ -44,29 +53,46 @@ def inspect(bundle: Annotated[str, Argument(help=_BUNDLE_HELP)], as_json: JsonFl
 
 @app.command()
 def infer(
-    file: Annotated[Path, Argument(help="Observations at the model's rate, as .npy or .npz.")],
+    file: Annotated[Path, Argument(help="A .npy, .npz, .csv or .tsv file, or a ROS 2 bag.")],
     model: Annotated[str | None, Option(metavar="BUNDLE", help=_BUNDLE_HELP)] = None,
     server: Annotated[str | None, Option(metavar="HOST:PORT", help="Or ask a server.")] = None,
+    view: Annotated[str, Option(help="Use this view, and not the one the columns choose.")] = "",
+    topic: Annotated[
+        list[str] | None, Option(help="Read this topic of a bag. It may be repeated.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Name the skill that best explains a recorded trajectory."""
+    """Name the skill that best explains a recorded trajectory, and each part of it."""
     import diayn_serving
     from diayn_serving.trajectories import read_trajectory
 
     if model and not server:
-        inference = diayn_serving.Model(model).infer(read_trajectory(file))
+        inference = diayn_serving.Model(model).infer(read_trajectory(file, topic or ()), view=view)
     elif server and not model:
         with diayn_serving.Client(server) as client:
-            inference = client.infer(read_trajectory(file))
+            inference = client.infer(read_trajectory(file, topic or ()), view=view)
     else:
         raise InvalidInputError("Give --model BUNDLE or --server HOST:PORT, and not both.")
     if as_json:
         print_json(asdict(inference))
-    elif inference.known:
-        probability = inference.probabilities[inference.skill]
-        print(f"{inference.name} (skill {inference.skill}), probability {probability:.2f}")
     else:
-        print(f"None of the skills. The nearest is {inference.name} (skill {inference.skill}).")
+        _print_inference(inference)
+
+
+def _print_inference(inference: "Inference") -> None:
+    skill, view = f"{inference.name} (skill {inference.skill})", f"the view '{inference.view}'"
+    if inference.known:
+        print(f"{skill}, probability {inference.probabilities[inference.skill]:.2f}, by {view}")
+    else:
+        print(f"None of the skills, by {view}. The nearest is {skill}.")
+    if len(segments := inference.segments) > 1:
+        rows = [
+            [f"{s.start_s:.2f}", f"{s.end_s:.2f}", s.name if s.known else f"unknown ({s.name})"]
+            for s in segments[:_MOST_SEGMENTS]
+        ]
+        print_table([["from (s)", "to (s)", "skill"], *rows])
+    if len(segments) > _MOST_SEGMENTS:
+        print(f"--json gives all {len(segments)} segments.")
 
 
 @app.command()

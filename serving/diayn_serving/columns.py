@@ -1,6 +1,6 @@
 """The one path from robot state to named numbers: observations, f(s) and the test for a fall."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from diayn_serving.arrays import Bools, Floats
 from diayn_serving.errors import InvalidInputError
 from diayn_serving.robot import Bounds, Column, Robot
-from diayn_serving.state import RobotState
+from diayn_serving.state import RobotState, heading, turned
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +27,7 @@ def _to_world(state: RobotState, vector: Floats) -> Floats:
 
 def _heading_velocity(state: Any, _: Any) -> Floats:
     """Velocity along the floor, forward and to the left of where the base points."""
-    velocity = _to_world(state, state.linear_velocity)
-    yaw = np.arctan2(state.rotation[..., 1, 0], state.rotation[..., 0, 0])
-    turned = (velocity[..., 0] + 1j * velocity[..., 1]) * np.exp(-1j * yaw)
-    return np.stack([turned.real, turned.imag], axis=-1)
+    return turned(_to_world(state, state.linear_velocity), -heading(state.rotation))
 
 
 def _field(name: str, columns: list[Column]) -> _Group:
@@ -64,7 +61,16 @@ _BASE_GROUPS = [
         ("orientation", "angular_velocity"),
         lambda s, _: _to_world(s, s.angular_velocity)[..., 2:],
     ),
+    _Group(
+        [Column(name="base.yaw", unit="rad", frame="world")],
+        ("orientation",),
+        lambda s, _: heading(s.rotation)[..., None],
+    ),
 ]
+
+
+BASE_SOURCES = {c.name: set(group.sources) for group in _BASE_GROUPS for c in group.columns}
+"""For each column of a free base, the fields of `RobotState` that it is worked out from."""
 
 
 def _groups(robot: Robot) -> list[_Group]:
@@ -107,16 +113,30 @@ class ColumnReader:
         known = known_columns(robot)
         return cls(robot, [known[name] for name in names])
 
+    @classmethod
+    def as_observed(cls, robot: Robot, names: Iterable[str]) -> "ColumnReader":
+        """As `of`, but clipped wherever the policy's observation is."""
+        known = known_columns(robot) | {column.name: column for column in robot.observation}
+        return cls(robot, [known[name] for name in names])
+
     def __call__(self, state: RobotState, last_action: Floats | None = None) -> Floats:
         """(..., len(names)). Only `*.action` columns need `last_action`."""
         if missing := [source for source in self.sources if getattr(state, source) is None]:
             raise InvalidInputError(f"The robot state has no {' and no '.join(sorted(missing))}.")
         parts = [group.read(state, last_action) for group in self._groups]
-        values = np.concatenate(parts, axis=-1)[..., self._index]
+        return self.clipped(np.concatenate(parts, axis=-1)[..., self._index])
+
+    def clipped(self, values: Floats) -> Floats:
         if self._clip is None:
             return values
         # Clipping must not turn a broken sensor's infinity into a plausible number.
         return np.where(np.isfinite(values), np.clip(values, -self._clip, self._clip), values)
+
+
+def bounds_arrays(bounds: Collection[Bounds]) -> tuple[Floats, Floats]:
+    """The lows and the highs, infinite on an open side."""
+    lows = [-np.inf if low is None else low for low, _ in bounds]
+    return np.array(lows), np.array([np.inf if high is None else high for _, high in bounds])
 
 
 class FallDetector:
@@ -124,8 +144,7 @@ class FallDetector:
 
     def __init__(self, robot: Robot, upright: Mapping[str, Bounds]) -> None:
         self._read = ColumnReader.of(robot, upright)
-        self._low = np.array([-np.inf if low is None else low for low, _ in upright.values()])
-        self._high = np.array([np.inf if high is None else high for _, high in upright.values()])
+        self._low, self._high = bounds_arrays(upright.values())
 
     def __call__(self, state: RobotState) -> Bools:
         values = self._read(state)

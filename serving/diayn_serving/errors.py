@@ -15,11 +15,11 @@ class InvalidInputError(DiaynError):
 
 
 class NotFoundError(InvalidInputError):
-    """A skill or model that is not there."""
+    """A skill, task, view or model that is not there."""
 
 
 class GoalEndedError(DiaynError):
-    """A step that got no action, because the goal has run all its steps or the robot fell."""
+    """A step that got no action, because the goal has ended."""
 
 
 class ServiceError(DiaynError):

@@ -12,6 +12,14 @@ from diayn_serving.errors import InvalidInputError
 from diayn_serving.robot import Robot
 from diayn_serving.state import RobotState
 
+BASE_COLUMNS = {
+    "orientation": [f"base.quat.{axis}" for axis in "wxyz"],
+    "angular_velocity": [f"base.gyro.{axis}" for axis in "xyz"],
+    "position": [f"base.pos.{axis}" for axis in "xyz"],
+    "linear_velocity": [f"base.vel.{axis}" for axis in "xyz"],
+}
+"""The base's fields, as the columns of a recording."""
+
 
 @dataclass(frozen=True)
 class NamedState:

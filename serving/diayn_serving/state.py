@@ -31,6 +31,17 @@ def rotation_matrix(quaternion: Floats) -> Floats:
     return (products @ _PRODUCTS / squared_norm).reshape(*lead, 3, 3)
 
 
+def heading(rotation: Floats) -> Floats:
+    """Where the x axes of (..., 3, 3) rotations point, as angles to the left of the world's."""
+    return np.arctan2(rotation[..., 1, 0], rotation[..., 0, 0])
+
+
+def turned(vectors: Floats, angle: Floats) -> Floats:
+    """(..., 2) vectors, turned to the left by (...,) angles."""
+    result = (vectors[..., 0] + 1j * vectors[..., 1]) * np.exp(1j * angle)
+    return np.stack([result.real, result.imag], axis=-1)
+
+
 @dataclass(frozen=True)
 class RobotState:
     """One robot, or a batch along the leading axis. What was not measured is None.

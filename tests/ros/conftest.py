@@ -38,7 +38,7 @@ class Robot:
             Float64MultiArray, "commands", lambda m: self.commands.append(list(m.data)), 100
         )
         self.action = ActionClient(node, ExecuteSkill, "diayn/execute_skill")
-        self._goal = ExecuteSkill.Goal
+        self._goal, self._others = ExecuteSkill.Goal, {}
 
     def launch(self, name, model="builtin:half-cheetah", remaps=(), **parameters):
         words = ["--ros-args", "-r", f"__ns:={self.namespace}"]
@@ -82,6 +82,16 @@ class Robot:
             self.action.send_goal_async(goal, lambda m: self.feedback.append(m.feedback))
         )
 
+    def ask(self, kind, name, **fields):
+        """Send a goal to another of the node's actions."""
+        from rclpy.action import ActionClient
+
+        if name not in self._others:
+            self._others[name] = ActionClient(self.node, kind, f"diayn/{name}")
+        self.until(self._others[name].server_is_ready)
+        note = lambda message: self.feedback.append(message.feedback)  # noqa: E731
+        return self.wait(self._others[name].send_goal_async(kind.Goal(**fields), note))
+
     def result(self, handle):
         return self.wait(handle.get_result_async())
 
@@ -100,7 +110,8 @@ class Robot:
         for process in self.processes:
             process.kill()
             process.wait()
-        self.action.destroy()
+        for client in (self.action, *self._others.values()):
+            client.destroy()
         self.executor.shutdown()
         self.node.destroy_node()
 

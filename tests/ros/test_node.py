@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
-from diayn_skills.action import ExecuteSkill
+from diayn_skills.action import ExecuteSkill, Imitate, RunTask
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from rclpy.qos import qos_profile_sensor_data
@@ -17,6 +17,7 @@ from std_srvs.srv import Trigger
 from diayn_ros import messages
 from diayn_ros.supervisor import ErrorCode
 from diayn_serving import Model, NamedState
+from diayn_serving.ros_messages import read_imu, read_odometry
 from diayn_training.simulation.world import World
 
 Result = ExecuteSkill.Result
@@ -26,9 +27,10 @@ PATIENT = {"stale_periods": 40.0}
 
 
 def test_the_error_codes_are_the_actions_constants():
-    constants = {name: getattr(Result, name) for name in dir(Result) if name.isupper()}
-    constants = {name: value for name, value in constants.items() if isinstance(value, int)}
-    assert constants == {code.name: code.value for code in ErrorCode}
+    results = Result, RunTask.Result, Imitate.Result
+    constants = {(n, getattr(result, n)) for result in results for n in dir(result) if n.isupper()}
+    constants = {(name, value) for name, value in constants if isinstance(value, int)}
+    assert constants == {(code.name, code.value) for code in ErrorCode}
 
 
 def test_the_fastest_skill_goes_as_far_as_in_gymnasium(robot, cheetah, fastest, gym_rollout):
@@ -162,7 +164,7 @@ def test_a_tilted_robot_is_observed_the_same_through_messages():
     state = simulation.state().row(0)
     joints = messages.joint_state_message(state, ant.bundle.robot.joint_names)
     imu = messages.imu_message(state)
-    base = messages.read_imu(imu) | messages.read_odometry(messages.odometry_message(state))
+    base = read_imu(imu) | read_odometry(messages.odometry_message(state))
     heard = ant.mapper(NamedState(joints.name, joints.position, joints.velocity, **base))
     assert ant.interface.observation(heard).tolist() == ant.interface.observation(state).tolist()
     assert (imu.orientation.w, imu.orientation.z) == tuple(simulation.poses()[0, [3, 6]])

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from diayn_ros.frames import GoalPose
 from diayn_ros.sensors import Sensors
 from diayn_ros.supervisor import ErrorCode, Mode, Supervisor
 from diayn_serving import Model
@@ -20,7 +21,7 @@ class Rig:
         homes = {actuator.joint: actuator.home for actuator in robot.actuators}
         self.positions = {name: homes.get(name, 0.0) for name in robot.joint_names}
         self.velocity, self.orientation, self.obedient = 0.0, [1, 0, 0, 0], True
-        self.commands, self.results = [], []
+        self.commands, self.results, self.odometry, self.feedback = [], [], None, None
         self.sense(3)
 
     def take(self, decision):
@@ -29,6 +30,7 @@ class Rig:
             if self.robot.command_mode == "position" and self.obedient:
                 self.positions |= zip(self.robot.actuator_names, decision.command, strict=True)
         self.results += decision.results
+        self.feedback = decision.feedback or self.feedback
 
     def send(self, names, stamp):
         values = [self.positions[name] for name in names], [self.velocity] * len(names)
@@ -41,6 +43,8 @@ class Rig:
             if imu:
                 base = {"orientation": self.orientation, "angular_velocity": [0, 0, 0]}
                 self.sensors.add_base("imu", base, self.stamp, self.now)
+            if self.odometry:
+                self.sensors.add_base("odom", self.odometry, self.stamp, self.now)
             self.send(self.robot.joint_names, self.stamp)
 
     def wait(self, periods):
@@ -50,6 +54,14 @@ class Rig:
 
     def start(self, goal="goal", skill="1", steps=1000):
         self.take(self.supervisor.start(goal, skill, steps, self.now))
+
+    def locate(self, x, y, heading=0.0):
+        turn = [np.cos(heading / 2), 0, 0, np.sin(heading / 2)]
+        self.odometry = {"position": [x, y, 0.6], "orientation": turn, "linear_velocity": [0, 0, 0]}
+        self.sense()
+
+    def start_task(self, pose, task="goto", steps=0, goal="task"):
+        self.take(self.supervisor.start_task(goal, task, pose, steps, self.now))
 
     @property
     def outcomes(self):
@@ -276,3 +288,60 @@ def test_any_sequence_gives_safe_commands_and_one_result_a_goal(cheetah, quadrup
     most = [actuator.rate_limit * rig.robot.period_s + 1e-9 for actuator in rig.robot.actuators]
     assert ((low <= commands) & (commands <= high)).all()
     assert (np.abs(np.diff(commands, axis=0)) <= most).all()
+
+
+@pytest.mark.parametrize("pose", [GoalPose(1, 5, "odom", 3.0), GoalPose(3, 0, "/base_link")])
+def test_a_goal_is_placed_by_the_odometrys_heading_and_not_the_imus(ant, pose):
+    rig = Rig(ant)
+    rig.locate(1, 2, np.pi / 2)
+    rig.start_task(pose)
+    rig.sense()
+    assert rig.feedback[1].distance == pytest.approx(3)
+    rig.locate(1, 5)
+    assert rig.outcomes == [("task", ErrorCode.NONE, 1)]
+
+
+@pytest.mark.parametrize(
+    ("pose", "task", "code", "cause"),
+    [
+        (GoalPose(1, 1, "map"), "goto", ErrorCode.WRONG_FRAME, "'odom' or 'base_link'"),
+        (GoalPose(), "goto", ErrorCode.WRONG_FRAME, "frame is ''"),
+        (GoalPose(1, 1, "base_link", 90.0), "goto", ErrorCode.WRONG_FRAME, "10.2 s ago"),
+        (GoalPose(np.nan, 1, "odom"), "goto", ErrorCode.INVALID_GOAL, "nan"),
+        (GoalPose(1, 1, "odom"), "waypoints", ErrorCode.INVALID_GOAL, "takes no goal"),
+        (GoalPose(), "fly", ErrorCode.UNKNOWN_TASK, "waypoints"),
+    ],
+)
+def test_a_task_that_cannot_be_read_leaves_the_running_goal_alone(ant, pose, task, code, cause):
+    rig = Rig(ant)
+    rig.locate(0, 0)
+    rig.start()
+    rig.start_task(pose, task)
+    assert rig.outcomes == [("task", code, 0)]
+    assert cause in rig.results[0].message
+    assert rig.supervisor.mode is Mode.RUN
+
+
+def test_a_task_times_out(ant):
+    rig = Rig(ant)
+    rig.locate(0, 0)
+    rig.start_task(GoalPose(), "waypoints", steps=3)
+    rig.sense(4)
+    assert rig.outcomes == [("task", ErrorCode.TIMED_OUT, 3)]
+    assert rig.results[0].progress.distance == pytest.approx(8**0.5)
+
+
+def test_odometry_is_needed_only_while_a_task_runs(quadruped_goto):
+    rig = Rig(Model(quadruped_goto))
+    rig.start()
+    rig.sense(60)
+    rig.start_task(GoalPose(3, 0, "odom"))
+    assert rig.outcomes == [("task", ErrorCode.NOT_READY, 0)]
+    assert "no odom" in rig.results[0].message
+    rig.locate(0, 0)
+    rig.start_task(GoalPose(3, 0, "odom"))
+    rig.odometry = None
+    rig.sense(12)
+    assert rig.supervisor.mode is Mode.RUN
+    rig.sense(1)
+    assert rig.outcomes[-1] == ("task", ErrorCode.STALE_SENSORS, 12)

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from diayn_serving import (
-    Client,
     GoalEndedError,
     InvalidInputError,
     NamedState,
@@ -39,15 +38,6 @@ BAD_ROWS = [
     (["a"] * 17, "must hold numbers"),
     ([[1.0], [1.0, 2.0]], "different lengths"),
 ]
-
-
-@pytest.fixture(params=["local", "grpc"])
-def skills(request, cheetah):
-    if request.param == "local":
-        yield cheetah
-    else:
-        with Client(request.getfixturevalue("server")) as client:
-            yield client
 
 
 @pytest.fixture(scope="module")

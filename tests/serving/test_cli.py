@@ -34,6 +34,8 @@ def test_the_expert_gets_a_skill_of_about_its_speed(
     nearest = np.abs(speeds - 4.4).argsort()[:3]
     print(f"{remote['name']}: {speeds[remote['skill']]:.2f} m/s. Nearest: {speeds[nearest]}")
     assert remote["skill"] in nearest
+    assert speeds[remote["skill"]] == pytest.approx(4.4, rel=0.15)
+    assert not remote["known"]
 
 
 @pytest.mark.parametrize(
@@ -48,6 +50,15 @@ def test_a_bad_trajectory_is_one_line(refusal, server, tmp_path, rows, cause):
     np.save(path := tmp_path / "walk.npy", rows)
     assert cause in refusal("diayn", "infer", path, "--model", MODEL)
     assert cause in refusal("diayn", "infer", path, "--server", server)
+
+
+def test_infer_prints_the_view_and_the_segments(command, server, motion, cheetah, tmp_path):
+    rows, names = motion("forward", "backward")[:, 2:8], cheetah.info().observation_names[2:8]
+    np.savetxt(path := tmp_path / "walk.csv", rows, delimiter=",", header=",".join(names))
+    printed = command("diayn", "infer", path, "--model", MODEL).stdout
+    assert printed == command("diayn", "infer", path, "--server", server).stdout
+    assert "by the view 'joint-positions'" in printed
+    assert printed.split()[-2:] == ["9.95", "backward"]
 
 
 def test_other_mistakes_are_one_line(refusal, bundle_copy):

@@ -25,7 +25,7 @@ def channel(server):
         yield opened
 
 
-@given(st.sampled_from(["Act", "InferSkill", "Execute"]), st.binary(max_size=40))
+@given(st.sampled_from(["Act", "InferSkill", "Execute", "WatchSkill"]), st.binary(max_size=40))
 def test_arbitrary_bytes_get_a_proper_status(channel, method, content):
     with pytest.raises(grpc.RpcError) as caught:
         list(channel.stream_stream(f"/diayn.v1.Skills/{method}")(iter([content]), timeout=10))

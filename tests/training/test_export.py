@@ -7,6 +7,7 @@ from diayn_serving import Model
 from diayn_serving.graph import open_graph
 from diayn_training.evaluation.rollouts import roll_out, steady_schedule
 from diayn_training.export.discriminator import fit_discriminator
+from diayn_training.export.examples import gather_examples
 from diayn_training.export.graphs import export_graph
 
 SIZES = [1, 2, 7, 1000]
@@ -31,8 +32,10 @@ def test_the_policy_agrees_with_torch(arm_run, arm, rollouts, size):
     np.testing.assert_allclose(arm.policy(rows, skills), expected, rtol=0, atol=1e-5)
 
 
-def test_the_discriminator_agrees_with_torch(arm_run, rollouts):
-    module = fit_discriminator(rollouts, list(range(6)), [False] * 6, arm_run.plan.settings)
+def test_the_discriminator_agrees_with_torch(arm_run, arm, rollouts):
+    columns, rng = arm.manifest.views[0].columns, np.random.default_rng(0)
+    examples = gather_examples(arm_run.trainer.world, arm.policy, 4, columns, 1000, rng)
+    module = fit_discriminator(examples, list(range(6)), [False] * 6, arm_run.plan.settings, 64)
     rows = rollouts.observations.reshape(-1, 9)[:, :6].copy()
     example = {"obs": torch.from_numpy(rows[:4])}
     graph = open_graph(export_graph("d.onnx", module, example, ["log_probs", "surprise"], {})[0])
@@ -64,7 +67,8 @@ def test_the_policy_has_the_documented_signature_and_metadata(arm):
 
 
 def test_no_discriminator_sees_an_action(arm, arm_run, rollouts):
-    (view,) = arm.manifest.views
+    view, positions = arm.manifest.views
+    assert positions.columns == view.columns[:3]
     assert view.columns == tuple(arm.robot.observation_names[:6])
     assert all(name.endswith(".action") for name in arm.robot.observation_names[6:])
     model, rows = Model(arm.path), rollouts.observations[:, 2]

@@ -1,6 +1,7 @@
 """The `diayn-train` command. Each subcommand imports what it needs, so that --help is quick."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -14,11 +15,25 @@ from diayn_training.errors import RunError
 
 if TYPE_CHECKING:
     from diayn_training.evaluation.measure import Evaluation
+    from diayn_training.plan import Budget
     from diayn_training.run import Run
+    from diayn_training.session import Session
 
 app = new_app("Learn robot skills with no reward.")
 
 _INTERRUPTED = 130
+_TASK_MINUTES = 5.0
+
+BundleArgument = Annotated[str, Argument(help="A bundle's folder, or builtin:NAME.")]
+Out = Annotated[Path, Option(help="A new folder for the run.")]
+TaskMinutes = Annotated[float | None, Option(help="Learn for this long. [default: 5]")]
+Steps = Annotated[int | None, Option(help="Or for this many steps: repeatable.")]
+Seed = Annotated[int | None, Option(help="[default: 0]")]
+Device = Annotated[str | None, Option(help="cpu (the default) or cuda.")]
+Changes = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change any other setting.")
+]
+_TASK_HELP = "goto, waypoints, hurdles, run, or a .py file with a task of your own."
 
 
 @app.command()
@@ -40,36 +55,99 @@ def init(
 @app.command()
 def skills(
     robot: Annotated[str, Argument(help="half-cheetah, hopper, ant, a robot file, or gym:ENV_ID.")],
-    out: Annotated[Path, Option(help="A new folder for the run.")],
+    out: Out,
     minutes: Annotated[float | None, Option(help="Learn for this long. [default: 10]")] = None,
-    steps: Annotated[int | None, Option(help="Or for this many steps: repeatable.")] = None,
+    steps: Steps = None,
     skills: Annotated[int | None, Option(help="How many skills. [default: 16]")] = None,
-    seed: Annotated[int | None, Option(help="[default: 0]")] = None,
+    seed: Seed = None,
     objective: Annotated[
         str | None, Option(help="anchored (the default), diayn, diayn-features, vic or metra.")
     ] = None,
-    device: Annotated[str | None, Option(help="cpu (the default) or cuda.")] = None,
-    settings: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change any other setting.")
-    ] = None,
+    device: Device = None,
+    settings: Changes = None,
     resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
 ) -> None:
     """Learn skills, and write OUT/bundle and OUT/report.html."""
-    from rich.console import Console
+    changes = _changes(settings, skills=skills, seed=seed, objective=objective, device=device)
+    run = _open_run(robot, out, minutes, steps, changes, resume)
+    with _learned(run, "Stopped, and saved for --resume."):
+        _print_evaluation(run.export())
 
-    options = {"skills": skills, "seed": seed, "objective": objective, "device": device}
+
+@app.command()
+def meta(
+    bundle: BundleArgument,
+    task: Annotated[str, Option(help=_TASK_HELP)],
+    out: Out,
+    minutes: TaskMinutes = None,
+    steps: Steps = None,
+    k: Annotated[
+        int | None, Option("--k", "-k", help="Steps for each skill. [default: the task's]")
+    ] = None,
+    seed: Seed = None,
+    settings: Changes = None,
+) -> None:
+    """Learn which skill to run every k steps, and write the bundle with that task to OUT/bundle."""
+    from diayn_training.meta.q_learning import MetaSettings
+    from diayn_training.meta.run import MetaRun
+    from diayn_training.plan import checked_settings
+
+    chosen = checked_settings(MetaSettings, _changes(settings, k=k, seed=seed))
+    run = MetaRun(out, bundle, task, chosen, _task_budget(minutes, steps))
+    with _learned(run):
+        print(run.export())
+
+
+@app.command()
+def finetune(
+    source: Annotated[Path, Argument(metavar="RUN", help="The folder of a run of `skills`.")],
+    task: Annotated[str, Option(help="run, hurdles, or a .py file with a task of your own.")],
+    out: Out,
+    minutes: TaskMinutes = None,
+    steps: Steps = None,
+    seed: Seed = None,
+    device: Device = None,
+    settings: Changes = None,
+) -> None:
+    """Train the best skill on a task's reward, and add it as a new skill in OUT/bundle."""
+    from diayn_training.finetune import FinetuneRun
+
+    changes = _changes(settings, seed=seed, device=device)
+    run = FinetuneRun(out, source, task, changes, _task_budget(minutes, steps))
+    print(f"Starting from {run.before}", flush=True)
+    with _learned(run):
+        print(f"Added the skill '{run.name}'. The best is now {(score := run.export())}")
+        if score.by != run.name:
+            print(f"warning: '{run.name}' earns less than {score.by}. Give it more time.")
+
+
+def _changes(settings: list[str] | None, **options: object) -> dict[str, Any]:
     changes: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
     for setting in settings or []:
         key, _, value = setting.partition("=")
         changes[key] = None if value == "null" else value
-    with closing(_open_run(robot, out, minutes, steps, changes, resume)) as run:
+    return changes
+
+
+def _task_budget(minutes: float | None, steps: int | None) -> "Budget":
+    from diayn_training.plan import Budget, make_budget
+
+    return make_budget(minutes, steps) or Budget(minutes=_TASK_MINUTES)
+
+
+@contextmanager
+def _learned(run: "Session", if_stopped: str = "Stopped.") -> Iterator[None]:
+    """Learns, leaves the export to its block, and says how the run ended."""
+    from rich.console import Console
+
+    with closing(run):
         run.learn(Console(stderr=True, highlight=False))
         if stopped := run.progress < 1:
-            typer.echo("Stopped, and saved for --resume. Exporting; Ctrl-C skips that.", err=True)
-        _print_evaluation(run.export())
-        if run.trainer.blow_ups:
-            print(f"warning: {run.trainer.blow_ups} simulations blew up, and were left out.")
-    print(f"Wrote {out / 'bundle'} and {out / 'report.html'}")
+            typer.echo(f"{if_stopped} Exporting; Ctrl-C skips that.", err=True)
+        yield
+        if run.blow_ups:
+            print(f"warning: {run.blow_ups} simulations blew up, and were left out.")
+    print(f"Wrote {run.folder / 'bundle'} and {run.folder / 'report.html'}")
     if stopped:
         raise typer.Exit(_INTERRUPTED)
 
@@ -104,19 +182,27 @@ def _open_run(
 
 @app.command()
 def evaluate(
-    bundle: Annotated[str, Argument(help="A bundle's folder, or builtin:NAME.")],
+    bundle: BundleArgument,
+    task: Annotated[str | None, Option(help=_TASK_HELP)] = None,
     seed: Annotated[int, Option(min=0, help="For the starts and the noise.")] = 0,
     as_json: JsonFlag = False,
 ) -> None:
-    """Measure what a bundle's skills do, on its ONNX files."""
+    """Measure what a bundle's skills do, and its return on a task, on its ONNX files."""
     from diayn_serving.bundle import Bundle
-    from diayn_training.evaluation import measure
+    from diayn_training.evaluation import measure, returns
+    from diayn_training.simulation.world import World
+    from diayn_training.tasks.loading import load_task
 
-    evaluation, _ = measure.evaluate(Bundle(bundle), seed)
+    opened = Bundle(bundle)
+    world = World.of_bundle(opened)
+    score = None if task is None else returns.evaluate_task(opened, load_task(task, world), seed)
+    evaluation, _ = measure.evaluate(opened, seed, world)
     if as_json:
-        print_json(asdict(evaluation))
-    else:
-        _print_evaluation(evaluation)
+        print_json(asdict(evaluation) | (score.as_json() if score else {}))
+        return
+    _print_evaluation(evaluation)
+    if score:
+        print(score)
 
 
 def _print_evaluation(evaluation: "Evaluation") -> None:

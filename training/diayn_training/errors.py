@@ -9,3 +9,7 @@ class RobotError(DiaynError):
 
 class RunError(DiaynError):
     """A run that cannot start, continue or be saved."""
+
+
+class TaskError(DiaynError):
+    """A task that cannot be loaded, or does not suit the robot."""

@@ -4,20 +4,33 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import timedelta
 from pathlib import Path
+from typing import Protocol
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
 from diayn_training.checkpoint import History
-from diayn_training.trainer import Trainer
+from diayn_training.simulation.world import World
 
 _POINTS = 200
 
 
+class Learning(Protocol):
+    world: World
+    steps: int
+    falls: int
+    blow_ups: int
+    curves: dict[str, Tensor]
+
+    def iterate(self, progress: float) -> None:
+        """Do a little more. `progress` goes from 0 to 1 over the run."""
+
+
 class Monitor:
     def __init__(
-        self, trainer: Trainer, history: History, writer: SummaryWriter, bar: Progress
+        self, trainer: Learning, history: History, writer: SummaryWriter, bar: Progress
     ) -> None:
         self._trainer, self._history, self._writer, self._bar = trainer, history, writer, bar
         self._task = bar.add_task("", total=1.0)
@@ -45,6 +58,8 @@ class Monitor:
         self._history.curves.append(point | {"steps": trainer.steps})
 
         text = f"{trainer.steps:,} steps, {speed:,.0f} steps/s"
+        if "task/return" in point:
+            text += f", return {point['task/return']:.2f}"
         if done := progress - self._first[0]:
             left_s = max(0, 1 - progress) * (elapsed_s - self._first[1]) / done
             text += f", {timedelta(seconds=round(left_s))} left"
@@ -56,7 +71,7 @@ class Monitor:
 
 @contextmanager
 def monitor(
-    trainer: Trainer, history: History, folder: Path, console: Console
+    trainer: Learning, history: History, folder: Path, console: Console
 ) -> Iterator[Monitor]:
     columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
     # After a crash, points that are newer than the checkpoint are of a run that was lost.

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Mapping
 from importlib.metadata import version
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import PositiveFloat, PositiveInt, ValidationError, model_validator
 
@@ -16,7 +16,12 @@ from diayn_training.settings import Settings
 from diayn_training.simulation.robot_file import nearest
 
 DEFAULT_MINUTES = 10.0
-_OPTIONS = ("skills", "seed", "objective", "device")
+_OPTIONS = {
+    "skills": ("skills", "seed", "objective", "device"),
+    "meta": ("seed", "k"),
+    "finetune": ("seed", "device"),
+}
+_Settings = TypeVar("_Settings", bound=Record)
 
 
 def make_settings(changes: Mapping[str, Any]) -> Settings:
@@ -24,10 +29,14 @@ def make_settings(changes: Mapping[str, Any]) -> Settings:
     objective = changes.get("objective", Settings().objective)
     if objective not in OBJECTIVES:
         raise RunError(f"There is no objective '{objective}'. {nearest(objective, OBJECTIVES)}")
-    for key in changes.keys() - Settings.model_fields.keys():
-        raise RunError(f"There is no setting '{key}'. {nearest(key, Settings.model_fields)}")
+    return checked_settings(Settings, {**OBJECTIVES[objective].defaults, **changes})
+
+
+def checked_settings(kind: type[_Settings], values: Mapping[str, Any]) -> _Settings:
+    for key in values.keys() - kind.model_fields.keys():
+        raise RunError(f"There is no setting '{key}'. {nearest(key, kind.model_fields)}")
     try:
-        return Settings(**{**OBJECTIVES[objective].defaults, **changes})
+        return kind(**values)
     except ValidationError as error:
         raise RunError(one_line(error)) from error
 
@@ -65,18 +74,24 @@ class Plan(Record):
     budget: Budget
 
     def recipe(self, steps: int) -> Recipe:
-        """It names no folder and no time, so that equal runs give equal bundles."""
-        settings = self.settings.model_dump(mode="json")
-        defaults = make_settings({"objective": self.settings.objective}).model_dump(mode="json")
-        words = ["diayn-train", "skills", self.robot, "--out", "RUN"]
-        for key, value in self.budget.model_dump(exclude_none=True).items():
-            words += [f"--{key}", f"{value:.15g}"]
-        for key, value in settings.items():
-            if key in _OPTIONS:
-                words += [f"--{key}", str(value)]
-            elif value != defaults[key]:
-                words += ["--set", f"{key}={'null' if value is None else value}"]
-        libraries = {name: version(name) for name in ("diayn-skills", "mujoco", "torch")}
-        return Recipe(
-            command=shlex.join(words), steps=steps, settings=settings, libraries=libraries
-        )
+        defaults = make_settings({"objective": self.settings.objective})
+        words = ["skills", self.robot]
+        return make_recipe(words, self.budget, self.settings, defaults, steps)
+
+
+def make_recipe(
+    words: list[str], budget: Budget, settings: Record, defaults: Record, steps: int
+) -> Recipe:
+    """`words` start the command. It names no folder and no time, so equal runs give equal ones."""
+    options = _OPTIONS[words[0]]
+    words = ["diayn-train", *words, "--out", "OUT" if "RUN" in words else "RUN"]
+    for key, value in budget.model_dump(exclude_none=True).items():
+        words += [f"--{key}", f"{value:.15g}"]
+    values = settings.model_dump(mode="json")
+    for key, value in values.items():
+        if key in options:
+            words += [f"--{key}", str(value)]
+        elif value != getattr(defaults, key):
+            words += ["--set", f"{key}={'null' if value is None else value}"]
+    libraries = {name: version(name) for name in ("diayn-skills", "mujoco", "torch")}
+    return Recipe(command=shlex.join(words), steps=steps, settings=values, libraries=libraries)

@@ -41,6 +41,14 @@ class Sac(nn.Module):
         self.entropy = settings.entropy
         """The entropy to hold for each action, where alpha is learned."""
 
+    def start_from(self, other: "Sac") -> None:
+        """Take another's weights, normaliser and alpha, but not its optimisers' state."""
+        for name in ("actor", "critics", "targets"):
+            learner, leader = getattr(self, name), getattr(other, name)
+            learner.working.copy_(learner.weights.copy_(leader.weights))
+        self.policy.normaliser.load_state_dict(other.policy.normaliser.state_dict())
+        self.log_alpha.copy_(other.log_alpha)
+
     def update(self, batch: Batch, reward: Tensor, with_actor: bool) -> dict[str, Tensor]:
         codes = self.policy.codes.index_select(0, batch.skills)
         states = self.policy.normaliser(batch.states)

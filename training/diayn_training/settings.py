@@ -70,5 +70,5 @@ class Settings(Record):
     metra_scale: PositiveFloat = 1.0
     """On its reward."""
 
-    discriminator_updates: PositiveInt = 3000
+    discriminator_updates: PositiveInt = 6000
     """For the exported discriminator, which is fitted when learning has ended."""

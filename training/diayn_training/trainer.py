@@ -13,6 +13,7 @@ from diayn_training.errors import RunError
 from diayn_training.learner import Learner
 from diayn_training.noise import Noise
 from diayn_training.objectives import OBJECTIVES
+from diayn_training.objectives.base import Objective
 from diayn_training.policy import Policy, SquashedGaussian
 from diayn_training.replay import Replay
 from diayn_training.sac import Sac
@@ -37,7 +38,10 @@ def _checked_device(name: str) -> torch.device:
 class Trainer(nn.Module):
     """Physics runs on other threads while this one updates, in lockstep, so runs are repeatable."""
 
-    def __init__(self, world: World, settings: Settings, threads: int = 0) -> None:
+    def __init__(
+        self, world: World, settings: Settings, threads: int = 0, objective: Objective | None = None
+    ) -> None:
+        """An `objective` takes the place of the one that the settings name."""
         super().__init__()
         torch.set_num_threads(1)
         torch.manual_seed(settings.seed)
@@ -47,7 +51,7 @@ class Trainer(nn.Module):
         robot, size = world.robot, settings.simulations
         discount = settings.discount or math.exp(-robot.period_s / settings.horizon_s)
 
-        self.objective = objective = OBJECTIVES[settings.objective](world, settings)
+        self.objective = objective = objective or OBJECTIVES[settings.objective](world, settings)
         length = math.ceil(settings.episode_s * robot.rate_hz)
         self.episodes = Episodes(
             robot,

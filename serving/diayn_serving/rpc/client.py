@@ -1,22 +1,20 @@
 """The Python client."""
 
-import math
-import queue
-import threading
-import time
+from collections.abc import Sequence
 from typing import Any, Self
 
 import grpc
 import numpy as np
 from numpy.typing import ArrayLike
 
-from diayn_serving.arrays import Floats
-from diayn_serving.calls import Execution, Inference, ModelInfo, Reply
-from diayn_serving.errors import DiaynError, ServiceError
+from diayn_serving.arrays import Floats, as_point
+from diayn_serving.calls import Execution, Inference, ModelInfo, Reply, Watch
 from diayn_serving.executor import checked_steps
 from diayn_serving.named_state import NamedState
+from diayn_serving.recording import Recording
 from diayn_serving.rpc import diayn_pb2 as pb
 from diayn_serving.rpc import wire
+from diayn_serving.rpc.stream import Stream
 
 
 class Client:
@@ -39,6 +37,7 @@ class Client:
         self._act = method(channel.unary_unary, "Act")
         self._infer = method(channel.unary_unary, "InferSkill")
         self._execute = method(channel.stream_stream, "Execute")
+        self._watch = method(channel.stream_stream, "WatchSkill")
 
     def _call(self, method: Any, request: Any) -> Any:
         try:
@@ -56,16 +55,46 @@ class Client:
         actions = wire.decode_matrix(self._call(self._act, request).actions, "The answer").copy()
         return actions[0] if np.ndim(observation) == 1 else actions
 
-    def infer(self, observations: ArrayLike) -> Inference:
-        """The skill behind (T, d) consecutive observations, taken at the bundle's rate."""
-        matrix = wire.encode_matrix(observations, "The trajectory")
-        request = pb.InferSkillRequest(model=self._model, observations=matrix)
+    def infer(
+        self,
+        observations: ArrayLike | Recording,
+        columns: Sequence[str] | None = None,
+        stamps_s: ArrayLike | None = None,
+        view: str = "",
+    ) -> Inference:
+        """As `Model.infer`."""
+        motion = wire.encode_motion(Recording.of(observations, columns, stamps_s))
+        request = pb.InferSkillRequest(model=self._model, motion=motion, view=view)
         return wire.decode_inference(self._call(self._infer, request))
 
+    def watch(self, view: str = "") -> Watch:
+        """As `Model.watch`. Use it, and each goal below, in a `with` block: it holds a stream."""
+        return _RemoteWatch(Stream(self._watch, self.address, self.timeout_s), self._model, view)
+
     def execute(self, skill: int | str, steps: int) -> Execution:
-        """Start a goal. Use it in a `with` block, which closes its stream."""
-        goal = pb.Goal(model=self._model, skill=str(skill), steps=checked_steps(steps))
-        return _RemoteExecution(_Stream(self._execute, self.address, self.timeout_s), goal)
+        """As `Model.execute`."""
+        return self._start(checked_steps(steps), skill=str(skill))
+
+    def run_task(
+        self,
+        task: str,
+        goal: ArrayLike | None = None,
+        frame: str = "world",
+        steps: int | None = None,
+    ) -> Execution:
+        """As `Model.run_task`."""
+        position = [] if goal is None else as_point(goal).tolist()
+        return self._start(steps, task=pb.TaskGoal(name=task, position=position, frame=frame))
+
+    def imitate(self, steps: int | None = None, nearest: bool = False, view: str = "") -> Execution:
+        """As `Model.imitate`."""
+        return self._start(steps, imitate=pb.ImitationGoal(nearest=nearest, view=view))
+
+    def _start(self, steps: int | None, **kind: Any) -> Execution:
+        goal = pb.Goal(
+            model=self._model, steps=0 if steps is None else checked_steps(steps), **kind
+        )
+        return _RemoteExecution(Stream(self._execute, self.address, self.timeout_s), goal)
 
     def close(self) -> None:
         self._channel.close()
@@ -77,54 +106,23 @@ class Client:
         self.close()
 
 
-class _Stream:
-    """One request and one response at a time. grpc's own deadline covers only a whole stream."""
+class _RemoteWatch(Watch):
+    def __init__(self, stream: Stream, model: str, view: str) -> None:
+        self._stream, self._model, self._view = stream, model, view
 
-    def __init__(self, method: Any, address: str, timeout_s: float) -> None:
-        self._address, self._timeout_s = address, timeout_s
-        self._requests: queue.SimpleQueue[pb.ExecuteRequest | None] = queue.SimpleQueue()
-        self._responses = method(iter(self._requests.get, None))
-        self._due = math.inf
-        self._late = False
-        self._closed = threading.Event()
-        threading.Thread(target=self._watch, daemon=True).start()
-
-    def _watch(self) -> None:
-        while not self._closed.wait(min(self._timeout_s, self._due - time.monotonic())):
-            if time.monotonic() >= self._due:
-                self._late = True
-                self.close()
-
-    def exchange(self, request: pb.ExecuteRequest) -> pb.ExecuteResponse:
-        if self._closed.is_set():
-            raise ServiceError("The goal's stream is closed. Start another goal.")
-        self._due = time.monotonic() + self._timeout_s
-        self._requests.put(request)
-        try:
-            return next(self._responses)
-        except (grpc.RpcError, StopIteration) as failure:
-            self.close()
-            raise self._error(failure) from None
-        finally:
-            self._due = math.inf
-
-    def _error(self, failure: Exception) -> DiaynError:
-        if self._late:
-            return ServiceError(f"{self._address} did not answer within {self._timeout_s} s.")
-        if isinstance(failure, StopIteration):
-            return ServiceError(f"{self._address} closed the goal's stream.")
-        return wire.error_of(failure, self._address)
+    def exchange(self, recording: Recording) -> Inference:
+        motion = wire.encode_motion(recording)
+        request = pb.WatchSkillRequest(model=self._model, motion=motion, view=self._view)
+        return wire.decode_inference(self._stream.exchange(request))
 
     def close(self) -> None:
-        self._closed.set()
-        self._requests.put(None)
-        self._responses.cancel()
+        self._stream.close()
 
 
 class _RemoteExecution(Execution):
-    def __init__(self, stream: _Stream, goal: pb.Goal) -> None:
+    def __init__(self, stream: Stream, goal: pb.Goal) -> None:
         accepted = stream.exchange(pb.ExecuteRequest(goal=goal)).accepted
-        super().__init__(accepted.skill.id, accepted.skill.name, accepted.version)
+        super().__init__(wire.decode_progress(accepted.progress), accepted.version)
         self._stream = stream
 
     def exchange(self, given: ArrayLike | NamedState) -> Reply:
@@ -132,10 +130,14 @@ class _RemoteExecution(Execution):
             request = pb.ExecuteRequest(state=wire.encode_state(given))
         else:
             request = pb.ExecuteRequest(observation=wire.encode_matrix(given, "The observation"))
-        reply = wire.decode_reply(self._stream.exchange(request))
+        reply = wire.decode_reply(self._stream.exchange(request), self.progress)
         if reply.outcome:
             self._stream.close()
         return reply
 
-    def __exit__(self, *_: object) -> None:
+    def show(self, expert: Recording) -> Inference:
+        request = pb.ExecuteRequest(expert=wire.encode_motion(expert))
+        return wire.decode_inference(self._stream.exchange(request).expert)
+
+    def close(self) -> None:
         self._stream.close()

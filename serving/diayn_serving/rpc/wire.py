@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from diayn_serving.arrays import Floats, as_rows
-from diayn_serving.calls import Inference, ModelInfo, Reply
+from diayn_serving.calls import Inference, ModelInfo, Reply, Segment
 from diayn_serving.errors import DiaynError, InvalidInputError, NotFoundError, ServiceError
-from diayn_serving.executor import Outcome
+from diayn_serving.executor import Outcome, Progress
 from diayn_serving.named_state import NamedState, checked_vector
+from diayn_serving.recording import Recording
 from diayn_serving.rpc import diayn_pb2 as pb
 
 SERVICE = pb.DESCRIPTOR.services_by_name["Skills"].full_name
@@ -20,6 +21,8 @@ MAX_MESSAGE_BYTES = 128 * 2**20
 _OUTCOMES = {
     None: pb.OUTCOME_UNSPECIFIED,
     Outcome.COMPLETED: pb.OUTCOME_COMPLETED,
+    Outcome.SUCCEEDED: pb.OUTCOME_SUCCEEDED,
+    Outcome.TIMED_OUT: pb.OUTCOME_TIMED_OUT,
     Outcome.FELL: pb.OUTCOME_FELL,
 }
 _OUTCOMES_BACK = {number: outcome for outcome, number in _OUTCOMES.items()}
@@ -46,13 +49,17 @@ def error_of(failure: Any, address: str) -> DiaynError:
     return ServiceError(f"The call to {address} failed with {code.name}: {details}")
 
 
+def _check_size(values: int, what: str) -> None:
+    if 4 * values > MAX_MESSAGE_BYTES - 2**16:
+        raise InvalidInputError(
+            f"{what} has too many values for a message of at most {MAX_MESSAGE_BYTES >> 20} MiB. "
+            "Send it in parts, or use the bundle locally."
+        )
+
+
 def encode_matrix(values: ArrayLike, what: str) -> pb.Matrix:
     rows = as_rows(values, what)
-    if 4 * rows.size > MAX_MESSAGE_BYTES - 2**16:
-        raise InvalidInputError(
-            f"{what} has {rows.size:,} values, too many for a message of at most "
-            f"{MAX_MESSAGE_BYTES >> 20} MiB. Send it in parts, or use the bundle locally."
-        )
+    _check_size(rows.size, what)
     if rows.dtype != "<f4":
         # What overflows becomes infinity, which the server refuses by name.
         with np.errstate(over="ignore"):
@@ -98,27 +105,66 @@ def decode_state(message: Any) -> NamedState:
     )
 
 
-def encode_reply(reply: Reply) -> pb.ExecuteResponse:
+def encode_motion(recording: Recording) -> pb.Motion:
+    motion, parts, values = pb.Motion(columns=recording.columns), [], 0
+    for rows, stamps in recording.chunks:
+        values += rows.size + (0 if stamps is None else 2 * len(stamps))
+        _check_size(values, recording.name)
+        parts.append(encode_matrix(rows, recording.name))
+        if stamps is not None:
+            motion.stamps_s.extend(stamps.tolist())
+    if len(parts) == 1:
+        motion.rows.CopyFrom(parts[0])
+    elif parts:
+        motion.rows.columns, motion.rows.data = parts[0].columns, b"".join(p.data for p in parts)
+    return motion
+
+
+def decode_motion(motion: pb.Motion) -> Recording:
+    if motion.HasField("state"):
+        return Recording.of(decode_state(motion.state))
+    rows = decode_matrix(motion.rows, "The trajectory")
+    return Recording.of(rows, motion.columns[:], motion.stamps_s[:] or None)
+
+
+def encode_progress(progress: Progress) -> pb.Progress:
+    return pb.Progress(
+        skill=None if progress.skill is None else pb.Skill(id=progress.skill, name=progress.name),
+        reached=progress.reached,
+        distance=progress.distance,
+        resting=progress.resting,
+    )
+
+
+def decode_progress(message: pb.Progress) -> Progress:
+    skill = message.skill.id if message.HasField("skill") else None
+    return Progress(skill, message.skill.name, message.reached, message.distance, message.resting)
+
+
+def encode_reply(reply: Reply, before: Progress) -> pb.ExecuteResponse:
     return pb.ExecuteResponse(
         action=None if reply.action is None else reply.action.tolist(),
         command=None if reply.command is None else reply.command.tolist(),
         steps_done=reply.steps_done,
         outcome=_OUTCOMES[reply.outcome],
+        progress=None if reply.progress is before else encode_progress(reply.progress),
     )
 
 
-def decode_reply(message: pb.ExecuteResponse) -> Reply:
+def decode_reply(message: pb.ExecuteResponse, before: Progress) -> Reply:
+    progress = decode_progress(message.progress) if message.HasField("progress") else before
     outcome = _OUTCOMES_BACK[message.outcome]
     if not message.action:
-        return Reply(None, None, message.steps_done, outcome)
+        return Reply(None, None, message.steps_done, outcome, progress)
     action, command = np.array(message.action[:], np.float32), np.array(message.command[:])
-    return Reply(action, command, message.steps_done, outcome)
+    return Reply(action, command, message.steps_done, outcome, progress)
 
 
 def encode_info(info: ModelInfo) -> pb.GetModelResponse:
     fields = asdict(info)
     skills = [pb.Skill(id=id, name=name) for id, name in enumerate(fields.pop("skill_names"))]
-    return pb.GetModelResponse(skills=skills, **fields)
+    views = [pb.View(name=name, columns=columns) for name, columns in fields.pop("views").items()]
+    return pb.GetModelResponse(skills=skills, views=views, **fields)
 
 
 def decode_info(message: pb.GetModelResponse) -> ModelInfo:
@@ -130,20 +176,36 @@ def decode_info(message: pb.GetModelResponse) -> ModelInfo:
         actuator_names=tuple(message.actuator_names),
         command_mode=message.command_mode,
         skill_names=tuple(skill.name for skill in message.skills),
+        task_names=tuple(message.task_names),
+        views={view.name: tuple(view.columns) for view in message.views},
     )
+
+
+def _verdict(inference: Inference) -> dict[str, Any]:
+    return {
+        "skill": pb.Skill(id=inference.skill, name=inference.name),
+        "known": inference.known,
+        "probabilities": inference.probabilities,
+        "view": inference.view,
+        "version": inference.version,
+    }
+
+
+def encode_sighting(inference: Inference) -> pb.WatchSkillResponse:
+    return pb.WatchSkillResponse(**_verdict(inference))
 
 
 def encode_inference(inference: Inference) -> pb.InferSkillResponse:
-    return pb.InferSkillResponse(
-        skill=pb.Skill(id=inference.skill, name=inference.name),
-        known=inference.known,
-        probabilities=inference.probabilities,
-        view=inference.view,
-        version=inference.version,
-    )
+    segments = [
+        pb.Segment(
+            start_s=s.start_s, end_s=s.end_s, skill=pb.Skill(id=s.skill, name=s.name), known=s.known
+        )
+        for s in inference.segments
+    ]
+    return pb.InferSkillResponse(segments=segments, **_verdict(inference))
 
 
-def decode_inference(message: pb.InferSkillResponse) -> Inference:
+def decode_inference(message: pb.InferSkillResponse | pb.WatchSkillResponse) -> Inference:
     return Inference(
         skill=message.skill.id,
         name=message.skill.name,
@@ -151,4 +213,8 @@ def decode_inference(message: pb.InferSkillResponse) -> Inference:
         probabilities=tuple(message.probabilities),
         view=message.view,
         version=message.version,
+        segments=tuple(
+            Segment(s.start_s, s.end_s, s.skill.id, s.skill.name, s.known)
+            for s in getattr(message, "segments", ())
+        ),
     )

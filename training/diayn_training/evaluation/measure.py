@@ -6,7 +6,8 @@ import numpy as np
 
 from diayn_serving.arrays import Floats
 from diayn_serving.bundle import Bundle
-from diayn_serving.inference import infer_skill
+from diayn_serving.inference.answers import infer_skill
+from diayn_serving.recording import Recording
 from diayn_training.evaluation.rollouts import (
     DURATION_S,
     Rollouts,
@@ -75,7 +76,8 @@ def evaluate(
 
     confusion = np.zeros((count, count), int)
     for index, length in enumerate(rollouts.lengths):
-        named = infer_skill(bundle, rollouts.observations[: max(length, 1), index]).skill
+        rows = rollouts.observations[: max(length, 1), index]
+        named = infer_skill(bundle, Recording.of(rows)).skill
         confusion[rollouts.skills[0, index], named] += 1
     scores = _score_skills(bundle, world, rollouts, confusion.diagonal() / REPEATS)
     ends = np.array([score.displacement for score in scores])

@@ -6,9 +6,9 @@ from collections import Counter
 import numpy as np
 
 from diayn_serving.arrays import Floats
+from diayn_serving.catalogue import STAND
 from diayn_training.simulation.world import World
 
-STAND = "stand"
 _TURNING_RAD_S = 0.3
 _COMPASS = [
     "forward",

@@ -1,20 +1,19 @@
-"""Running skills in simulation, through the executor that serving uses."""
+"""Recorded runs of skills in simulation."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from diayn_serving.arrays import Bools, Floats, Ints
 from diayn_serving.columns import ColumnReader
-from diayn_serving.executor import Executor, Outcome, RobotInterface
+from diayn_serving.executor import Pilot, Progress
 from diayn_serving.robot import Robot
 from diayn_serving.state import RobotState
+from diayn_training.evaluation.fleet import BatchPolicy, Fleet
 from diayn_training.simulation.world import World
 
 DURATION_S = 10.0
-
-BatchPolicy = Callable[[Floats, Ints], Floats]
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,8 @@ class Rollouts:
     start: Floats
     """(N, d): the tracked position before the first step."""
     observations: Floats
-    """Before each step. The rest are after it."""
+    sensed: Floats
+    """The columns that were asked for. These two are before each step, and the rest after it."""
     actions: Floats
     efforts: Floats
     """The mean share of the actuators' limits in use."""
@@ -66,44 +66,38 @@ def switching_schedule(
     return rng.integers(skills, size=(segment[-1] + 1, size))[segment]
 
 
+class _Scheduled(Pilot):
+    def __init__(self, skills: Ints) -> None:
+        super().__init__(Progress(int(skills[0])))
+        self._skills = skills.tolist()
+
+    def steer(self, observation: Floats, state: RobotState | None, steps_done: int) -> bool:
+        if self._skills[steps_done] != self.progress.skill:
+            self.progress = Progress(self._skills[steps_done])
+        return False
+
+
 def roll_out(
-    world: World, policy: BatchPolicy, schedule: Ints, rng: np.random.Generator
+    world: World,
+    policy: BatchPolicy,
+    schedule: Ints,
+    rng: np.random.Generator,
+    sense: Sequence[str] = (),
 ) -> Rollouts:
     """Run the (T, N) schedule of skills from fresh starts, under the robot's randomization."""
     robot, (steps, size) = world.robot, schedule.shape
-    interface = RobotInterface(robot)
     track, features = ColumnReader(robot, world.track), ColumnReader(robot, world.features)
-    simulation = world.simulation(size, rng)
-    executors = [Executor(interface, int(skill), steps) for skill in schedule[0]]
-    alive, fell = np.ones(size, bool), np.zeros(size, bool)
-    observations = np.zeros((size, len(robot.observation)), np.float32)
-    commands = np.zeros((size, len(robot.actuators)))
-    state = simulation.state()
-    start, log = track(state), []
-    for skills in schedule:
-        sensed = simulation.sense(state)
-        for index in np.flatnonzero(alive).tolist():
-            if (old := executors[index]).skill != skills[index]:
-                executors[index] = Executor(interface, int(skills[index]), steps, old.last_action)
-            seen = executors[index].observe(sensed.row(index))
-            if isinstance(seen, Outcome):
-                alive[index], fell[index] = False, True
-            else:
-                observations[index] = seen
-        actions = policy(observations, skills)
-        for index in np.flatnonzero(alive).tolist():
-            commands[index] = executors[index].commit(actions[index])
-        simulation.advance(commands)
-        state = simulation.state()
-        endings = simulation.endings(state)
-        fell |= alive & (endings.fell | endings.blew_up)
-        alive &= ~fell
-        efforts = _effort(robot, interface.command.joint_index, commands, state)
-        after = efforts, track(state), features(state), simulation.poses()
-        log.append((alive.copy(), observations.copy(), actions, *after))
-        alive &= ~endings.timed_out
+    sensors = ColumnReader.as_observed(robot, sense)
+    fleet = Fleet(robot, world.simulation(size, rng), policy)
+    start, log = track(fleet.state), []
+    for tick in fleet.run([_Scheduled(skills) for skills in schedule.T], steps):
+        state, joints = fleet.state, fleet.interface.command.joint_index
+        sensed = sensors(tick.sensed).astype(np.float32) if sense else np.zeros((size, 0))
+        after = _effort(robot, joints, tick.commands, state), track(state), features(state)
+        before = tick.observations, sensed, tick.actions
+        log.append((tick.ran & ~fleet.fell, *before, *after, fleet.simulation.poses()))
     counted, *arrays = (np.array(column) for column in zip(*log, strict=True))
-    return Rollouts(schedule, counted, fell, start, *arrays)
+    return Rollouts(schedule, counted, fleet.fell, start, *arrays)
 
 
 def _effort(robot: Robot, joints: Ints, commands: Floats, state: RobotState) -> Floats:

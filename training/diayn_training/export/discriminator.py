@@ -4,73 +4,80 @@ One learned during training has mostly seen earlier, noisier policies, and names
 skills poorly.
 """
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, huber_loss
 
-from diayn_training.evaluation.rollouts import Rollouts
+from diayn_training.export.examples import Examples
 from diayn_training.learner import Learner
 from diayn_training.networks import Mlp, Normaliser
 from diayn_training.settings import Settings
 
-_WIDTH, _BATCH, _RATE = 128, 256, 1e-2
+_BATCH, _BLURRED, _RATE = 448, 64, 1e-2
 _NOISE, _SWAPPED = 0.2, 0.7
+# In standard deviations of a column: errors below this may be a real sensor's, or rounding.
+_LEAST_ERROR = 0.02
 
 
 class Discriminator(nn.Module):
-    """Names the skill behind each state, and predicts the next state to notice foreign motion."""
+    """Names the skill behind each state. To notice foreign motion, it also predicts the next
+    state, and how far off that prediction will be."""
 
-    error_scale: Tensor
+    variances: Tensor
+    most_expected: Tensor
+    """Or foreign states, about which it is unsure, would excuse any error."""
 
-    def __init__(self, columns: int, skills: int) -> None:
+    def __init__(self, columns: int, skills: int, width: int) -> None:
         super().__init__()
-        self.skills = skills
+        self.sizes = [skills, columns, 1]
         self.normaliser = Normaliser(columns)
-        self.network = Mlp(columns, _WIDTH, skills + columns)
-        self.register_buffer("error_scale", torch.ones(columns))
+        self.network = Mlp(columns, width, sum(self.sizes))
+        self.register_buffer("variances", torch.ones(columns))
+        self.register_buffer("most_expected", torch.zeros(()))
 
     def forward(self, obs: Tensor) -> tuple[Tensor, Tensor]:
-        """(T, c) consecutive rows to log q(z | s), and the (T - 1,) log errors of prediction."""
+        """(T, c) consecutive rows to log q(z | s), and the (T - 1,) surprise of each transition."""
         states = self.normaliser(obs)
-        outputs = self.network(states)
-        error = (states[1:] - states[:-1] - outputs[:-1, self.skills :]) / self.error_scale
-        # The floor keeps a long, perfectly predictable rest from hiding foreign motion.
-        return outputs[:, : self.skills].log_softmax(1), (error.square().mean(1) + 0.1).log()
+        logits, changes, expected = self.network(states).split(self.sizes, 1)
+        error = self.log_error(states[1:] - states[:-1] - changes[:-1])
+        return logits.log_softmax(1), error - expected[:-1, 0].minimum(self.most_expected)
+
+    def log_error(self, misses: Tensor) -> Tensor:
+        return ((misses.square() + _LEAST_ERROR**2) / self.variances).mean(1).log()
 
 
 def fit_discriminator(
-    rollouts: Rollouts, columns: list[int], telling: list[bool], settings: Settings
+    examples: Examples, columns: list[int], telling: list[bool], settings: Settings, width: int
 ) -> Discriminator:
-    """`columns` index the observation. `telling` marks those of them that are part of f(s)."""
-    seen = rollouts.observations[..., columns]
-    # A rollout's first transition is kept even if it falls, so that there is always data.
-    kept = np.concatenate([np.ones_like(rollouts.alive[:1]), rollouts.alive[1:-1]])
-    before, after = torch.from_numpy(seen[:-1][kept]), torch.from_numpy(seen[1:][kept])
-    labels = torch.from_numpy(rollouts.skills[:-1][kept])
-    model = Discriminator(len(columns), settings.skills)
+    """`columns` index those of the examples. `telling` marks the ones that are part of f(s)."""
+    model = Discriminator(len(columns), settings.skills, width)
+    before, after = (torch.from_numpy(x[:, columns]) for x in (examples.before, examples.after))
     model.normaliser.update(after)
-    before, after = model.normaliser(before), model.normaliser(after)
-    changes = after - before
-    swappable = (
-        ~torch.tensor(telling) if any(telling) else torch.zeros(len(columns), dtype=torch.bool)
-    )
+    before, after = model.normaliser(before).contiguous(), model.normaliser(after).contiguous()
+    labels, settled = torch.from_numpy(examples.skills), torch.from_numpy(examples.settled)
+    gaits = settled.nonzero()[:, 0] if settled.any() else torch.arange(len(labels))
+    swappable = ~torch.tensor(telling) & any(telling)
 
     learner = Learner(model.network, settings.model_copy(update={"device": "cpu"}))
     for step in range(settings.discriminator_updates):
         learner.rate = _RATE * (1 - step / settings.discriminator_updates)
-        rows, others = torch.randint(len(before), (2, _BATCH))
-        # Half of the batch is blurred, and has parts of other gaits. It teaches the network to go
+        rows = torch.randint(len(before), (_BATCH,))
+        # Some of the batch is blurred, and has parts of other gaits. It teaches the network to go
         # by f(s) where a gait is none of ours, as an expert's will be.
-        swap = swappable & (torch.rand(_BATCH, len(columns)) < _SWAPPED * torch.rand(_BATCH, 1) * 2)
-        blurred = torch.where(swap, before[others], before[rows])
-        run = learner(torch.cat([before[rows], blurred + _NOISE * torch.randn_like(blurred)]))
-        outputs = run.outputs.requires_grad_()[0]
-        naming = cross_entropy(outputs[:, : model.skills], labels[rows].repeat(2))
-        predicting = huber_loss(outputs[:_BATCH, model.skills :], changes[rows], delta=0.3)
-        learner.minimise(run, naming + 10 * predicting)
-
-    rows = torch.randint(len(before), (8192,))
-    error = changes[rows] - model.network(before[rows])[:, model.skills :]
-    model.error_scale.copy_(error.square().mean(0).sqrt().clamp(min=0.01))
+        own, others = gaits[torch.randint(len(gaits), (2, _BLURRED))]
+        chances = 2 * _SWAPPED * torch.rand(_BLURRED, 1)
+        swap = swappable & (torch.rand(_BLURRED, len(columns)) < chances)
+        blurred = torch.where(swap, before[others], before[own])
+        states = before[rows]
+        run = learner(torch.cat([states, blurred + _NOISE * torch.randn_like(blurred)]))
+        logits, changes, expected = run.outputs.requires_grad_()[0].split(model.sizes, 1)
+        naming = cross_entropy(logits, labels[torch.cat([rows, own])])
+        changes, wanted = changes[:_BATCH], after[rows] - states
+        predicting = huber_loss(changes, wanted, delta=0.3)
+        misses = wanted - changes.detach()
+        model.variances.lerp_(misses.square().mean(0) + _LEAST_ERROR**2, 0.05)
+        errors = model.log_error(misses)
+        model.most_expected.lerp_(errors.median(), 0.05)
+        doubting = huber_loss(expected[:_BATCH, 0], errors)
+        learner.minimise(run, naming + 3 * predicting + 0.2 * doubting)
     return model

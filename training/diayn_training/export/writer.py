@@ -1,28 +1,16 @@
-"""Putting a bundle together."""
+"""What goes into a bundle: the policy, and what rollouts of it show."""
 
 import copy
-import hashlib
-import json
-import math
 
 import numpy as np
 import torch
 
 from diayn_serving.arrays import Floats, Ints
-from diayn_serving.manifest import (
-    FORMAT_VERSION,
-    MANIFEST_FILE,
-    POLICY_FILE,
-    Manifest,
-    Recipe,
-    Skill,
-    View,
-    version_of,
-)
+from diayn_serving.manifest import POLICY_FILE, Recipe, Skill, View
+from diayn_training.evaluation.fleet import BatchPolicy
 from diayn_training.evaluation.measure import REPEATS, by_skill
 from diayn_training.evaluation.names import name_skills
 from diayn_training.evaluation.rollouts import (
-    DURATION_S,
     Rollouts,
     roll_out,
     steady_schedule,
@@ -30,13 +18,15 @@ from diayn_training.evaluation.rollouts import (
 )
 from diayn_training.export.calibration import calibrate
 from diayn_training.export.discriminator import fit_discriminator
+from diayn_training.export.draft import Draft
+from diayn_training.export.examples import gather_examples
 from diayn_training.export.graphs import export_graph, policy_metadata
+from diayn_training.export.views import view_columns
 from diayn_training.policy import Policy
 from diayn_training.settings import Settings
 from diayn_training.simulation.world import World
 
-DISCRIMINATOR_FILE = "discriminator.onnx"
-_ROWS_FOR_EACH_SKILL = 2000
+_MOST_EXAMPLES = 1_000_000
 _PROBE_ROWS = 4
 
 
@@ -44,58 +34,60 @@ def bundle_files(
     world: World, policy: Policy, settings: Settings, recipe: Recipe
 ) -> dict[str, bytes]:
     """The content of every file of the bundle, by name. The same policy gives the same bytes."""
-    policy, robot, count = copy.deepcopy(policy).cpu(), world.robot, settings.skills
-    torch.manual_seed(settings.seed)
-    # A stream of its own, so that `evaluate` with any seed gets starts that were not fitted to.
-    rng = np.random.default_rng([settings.seed, 1])
+    policy, count = copy.deepcopy(policy).cpu(), settings.skills
 
     def act(observations: Floats, skills: Ints) -> Floats:
         return policy(torch.from_numpy(observations), torch.from_numpy(skills)).numpy()
 
-    repeats = min(max(REPEATS, math.ceil(_ROWS_FOR_EACH_SKILL / (DURATION_S * robot.rate_hz))), 20)
-    schedules = (
-        steady_schedule(robot, count, repeats),
-        switching_schedule(robot, count, 1, 2.5, rng),
-    )
-    fitting = roll_out(world, act, np.hstack(schedules), rng)
-    held_out = roll_out(world, act, steady_schedule(robot, count, REPEATS), rng)
+    draft = Draft(world.files(), robot=world.robot, recipe=recipe)
+    held_out = add_views(draft, world, act, settings)
+    draft.parts["skills"] = catalogue(world, held_out, count)
+    places = _probe_places(held_out, count)
+    inputs = {"obs": held_out.observations[places], "skill": held_out.skills[places]}
+    tensors = {name: torch.from_numpy(values) for name, values in inputs.items()}
+    metadata = policy_metadata(world.robot)
+    draft.add_graph(*export_graph(POLICY_FILE, policy, tensors, ["actions"], metadata))
+    return draft.sealed()
 
-    columns = robot.sensed
-    names = [robot.observation_names[index] for index in columns]
+
+def _probe_places(rollouts: Rollouts, count: int) -> tuple[Ints, Ints]:
+    chosen = np.linspace(0, count * REPEATS - 1, _PROBE_ROWS).astype(int)
+    return rollouts.lengths[chosen] // 2, chosen
+
+
+def add_views(draft: Draft, world: World, act: BatchPolicy, settings: Settings) -> Rollouts:
+    """Fit a discriminator for each view. Gives the steady rollouts that they were not fitted to."""
+    robot, count = world.robot, settings.skills
+    torch.manual_seed(settings.seed)
+    # A stream of its own, so that `evaluate` with any seed gets starts that were not fitted to.
+    rng = np.random.default_rng([settings.seed, 1])
+    views = view_columns(world)
+    names = list(dict.fromkeys(name for columns in views.values() for name in columns))
+    rows = min(settings.discriminator_updates * max(count, 24), _MOST_EXAMPLES)
+    examples = gather_examples(world, act, count, names, rows, rng)
+    held_out = roll_out(world, act, steady_schedule(robot, count, REPEATS), rng, names)
+    switching = roll_out(world, act, switching_schedule(robot, count, 2, 2.5, rng), rng, names)
+
     features = {column.name for column in world.features}
-    discriminator = fit_discriminator(fitting, columns, [n in features for n in names], settings)
-    view = View(
-        name="observation",
-        columns=tuple(names),
-        file=DISCRIMINATOR_FILE,
-        **calibrate(discriminator, held_out, columns, robot.rate_hz),
+    fitted: list[View] = []
+    half = settings.model_copy(
+        update={"discriminator_updates": settings.discriminator_updates // 2}
     )
-
-    rollouts = np.linspace(0, count * REPEATS - 1, _PROBE_ROWS).astype(int)
-    rows = torch.from_numpy(held_out.observations[held_out.lengths[rollouts] // 2, rollouts])
-    inputs = {"obs": rows, "skill": torch.from_numpy(held_out.skills[0, rollouts])}
-    files = world.files()
-    files[POLICY_FILE], policy_probe = export_graph(
-        POLICY_FILE, policy, inputs, ["actions"], policy_metadata(robot)
-    )
-    files[view.file], view_probe = export_graph(
-        view.file, discriminator, {"obs": rows[:, columns]}, ["log_probs", "surprise"], {}
-    )
-    document = Manifest(
-        format_version=FORMAT_VERSION,
-        version="",
-        files={name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)},
-        robot=robot,
-        skills=_catalogue(world, held_out, count),
-        views=(view,),
-        recipe=recipe,
-        test_vectors=(policy_probe, view_probe),
-    ).model_dump(mode="json")
-    document["version"] = version_of(document)
-    return files | {MANIFEST_FILE: json.dumps(document, indent=1).encode() + b"\n"}
+    whole, lesser = (settings, 128), (half, 64)
+    for name, wanted in views.items():
+        columns, main = [names.index(column) for column in wanted], not fitted
+        telling = [column in features for column in wanted]
+        model = fit_discriminator(examples, columns, telling, *(whole if main else lesser))
+        file = "discriminator.onnx" if main else f"discriminator-{name}.onnx"
+        fields = calibrate(model, held_out, switching, columns, robot.rate_hz)
+        fitted.append(View(name=name, columns=tuple(wanted), file=file, **fields))
+        probe = torch.from_numpy(held_out.sensed[_probe_places(held_out, count)][:, columns])
+        draft.add_graph(*export_graph(file, model, {"obs": probe}, ["log_probs", "surprise"], {}))
+    draft.parts["views"] = tuple(fitted)
+    return held_out
 
 
-def _catalogue(world: World, rollouts: Rollouts, count: int) -> tuple[Skill, ...]:
+def catalogue(world: World, rollouts: Rollouts, count: int) -> tuple[Skill, ...]:
     features = by_skill(rollouts.mean(rollouts.features), count)
     displacements = by_skill(rollouts.displacements, count)
     falls = by_skill(rollouts.fell.astype(float), count)

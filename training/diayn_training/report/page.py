@@ -3,9 +3,12 @@
 import base64
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
 
 from diayn_serving.bundle import Bundle
+from diayn_serving.manifest import Recipe
 from diayn_training.evaluation.measure import REPEATS, Evaluation
+from diayn_training.evaluation.returns import TaskScore
 from diayn_training.evaluation.rollouts import Rollouts
 from diayn_training.evaluation.table import HEADINGS, headline, skill_rows
 from diayn_training.report import plots
@@ -36,9 +39,9 @@ def render_report(
         "confusion": plots.confusion(evaluation),
         "curves": plots.learning_curves(curves),
     }
-    loader = PackageLoader("diayn_training.report", ".")
-    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    return templates.get_template("page.html.jinja").render(
+    return _render(
+        "page.html.jinja",
+        figures,
         manifest=bundle.manifest,
         headline=headline(evaluation),
         warnings=evaluation.warnings,
@@ -46,5 +49,19 @@ def render_report(
         rows=skill_rows(evaluation),
         animations=animations,
         seconds=SECONDS,
-        figures={name: _data_url("png", plots.png(figure)) for name, figure in figures.items()},
     )
+
+
+def render_task_report(
+    bundle: Bundle, recipe: Recipe, scores: list[TaskScore], curves: list[dict[str, float]]
+) -> str:
+    figures = {"curves": plots.learning_curves(curves)}
+    values = {"manifest": bundle.manifest, "recipe": recipe, "scores": scores}
+    return _render("task.html.jinja", figures, **values)
+
+
+def _render(template: str, figures: dict[str, Figure], **values: object) -> str:
+    loader = PackageLoader("diayn_training.report", ".")
+    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    pictures = {name: _data_url("png", plots.png(figure)) for name, figure in figures.items()}
+    return templates.get_template(template).render(figures=pictures, **values)

@@ -17,6 +17,9 @@ from diayn_training.simulation.interface import Endings, Simulation
 class Step:
     states: Floats
     """Where each simulation arrived, before any reset."""
+    state: RobotState
+    """The same, truly and by name."""
+    actions: Floats
     endings: Endings
     restarted: Bools
 
@@ -29,13 +32,13 @@ class Episodes:
         robot: Robot,
         simulation: Simulation,
         extras: Sequence[str],
-        length: int,
+        length: float,
         ages: Floats | None = None,
     ) -> None:
         """Episodes last `length` steps. Starting `ages` keep them from all ending at once."""
         self.simulation = simulation
         self._interface = RobotInterface(robot)
-        self._extras = ColumnReader.of(robot, extras)
+        self._extras = [ColumnReader.of(robot, extras)] if extras else []
         self._length = length
         self.ages = np.zeros(simulation.size) if ages is None else ages
         self.last_actions: Floats = np.zeros((simulation.size, len(robot.actuators)))
@@ -61,13 +64,18 @@ class Episodes:
         self.states = arrived = self._read(state)
         self.ages += 1
         restart = endings.fell | endings.timed_out | endings.blew_up | (self.ages >= self._length)
+        step = Step(arrived, state, self.last_actions, endings, restart)
         if restart.any():
-            self.ages[restart] = 0
-            self.simulation.reset(np.flatnonzero(restart))
-            self.begin(restart)
-        return Step(arrived, endings, restart)
+            self.restart(restart)
+        return step
+
+    def restart(self, which: Bools) -> None:
+        self.ages[which] = 0
+        self.simulation.reset(np.flatnonzero(which))
+        self.begin(which)
 
     def _read(self, state: RobotState) -> Floats:
         observations = self._interface.observation(self.simulation.sense(state), self.last_actions)
+        extras = [read(state) for read in self._extras]
         # Sums round differently in another memory order, which would part a resumed run.
-        return np.ascontiguousarray(np.hstack([observations, self._extras(state)]), np.float32)
+        return np.ascontiguousarray(np.hstack([observations, *extras]), np.float32)

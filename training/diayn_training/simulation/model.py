@@ -4,18 +4,21 @@ import io
 import tempfile
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import mujoco
+import numpy as np
 
+from diayn_serving.task import Boxes
 from diayn_training.errors import RobotError
 from diayn_training.simulation.robot_file import RobotFile, Servo, nearest
 
 TIP_SENSOR = "diayn_tip"
 CONTACT_SENSOR = "diayn_contacts"
+_SOLID = {"contype": 2**31 - 1, "conaffinity": 2**31 - 1}
 
 
 @contextmanager
@@ -55,7 +58,9 @@ def open_model(packed: bytes) -> Any:
         return mujoco.MjSpec.from_zip(io.BytesIO(packed))
 
 
-def build_model(packed: bytes, file: RobotFile, visual: bool = False) -> Any:
+def build_model(
+    packed: bytes, file: RobotFile, visual: bool = False, scenery: Sequence[Boxes] = ()
+) -> Any:
     """The MjModel with the robot file's changes. Unless `visual`, only what physics needs."""
     with _loading(file.model):
         spec = open_model(packed)
@@ -69,9 +74,15 @@ def build_model(packed: bytes, file: RobotFile, visual: bool = False) -> Any:
             name = f"mjINT_{file.physics.integrator.upper()}"
             spec.option.integrator = getattr(mujoco.mjtIntegrator, name)
         if file.physics.add_floor:
-            plane = mujoco.mjtGeom.mjGEOM_PLANE
-            every = 2**31 - 1
-            spec.worldbody.add_geom(type=plane, size=[0, 0, 1], contype=every, conaffinity=every)
+            spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], **_SOLID)
+        for boxes in scenery:
+            for index in range(boxes.count):
+                spec.worldbody.add_geom(
+                    type=mujoco.mjtGeom.mjGEOM_BOX,
+                    pos=np.add(boxes.centre, np.multiply(index, boxes.step)),
+                    size=np.divide(boxes.size, 2),
+                    **_SOLID,
+                )
         if file.joints:
             _fit_servos(spec, file.joints)
         if file.tip:

@@ -10,6 +10,7 @@ import numpy as np
 from diayn_serving.arrays import Floats
 from diayn_serving.bundle import Bundle
 from diayn_serving.columns import ColumnReader
+from diayn_serving.task import Boxes
 from diayn_training.errors import RobotError
 from diayn_training.simulation.describe import describe_robot, select_state
 from diayn_training.simulation.gym_environment import (
@@ -32,10 +33,12 @@ MODEL_FILE = "model.mjz"
 
 
 class World:
-    def __init__(self, file: RobotFile, packed_model: bytes | None) -> None:
+    def __init__(
+        self, file: RobotFile, packed_model: bytes | None, scenery: Sequence[Boxes] = ()
+    ) -> None:
         """`packed_model` is None for a Gymnasium environment."""
         self.file, self.packed_model = file, packed_model
-        self.model: Any = build_model(packed_model, file) if packed_model else None
+        self.model: Any = build_model(packed_model, file, scenery=scenery) if packed_model else None
         self.robot = describe_robot(file, self.model) if self.model else describe_environment(file)
         self.features = select_state(self.robot, file, "features", file.features)
         self.track = select_state(self.robot, file, "track", file.track)
@@ -87,6 +90,9 @@ class World:
     def of_bundle(cls, bundle: Bundle) -> "World":
         file = parse_robot_file(bundle.read(ROBOT_FILE), bundle.path / ROBOT_FILE)
         return cls(file, None if file.base == "none" else bundle.read(MODEL_FILE))
+
+    def with_scenery(self, scenery: Sequence[Boxes]) -> "World":
+        return World(self.file, self.packed_model, scenery) if scenery else self
 
     def files(self) -> dict[str, bytes]:
         """The content, by name, of files from which `load` gives this world again."""

@@ -26,7 +26,8 @@ ROWS = np.arange(51.0).reshape(3, 17)
 def test_the_ways_of_saving_give_the_same_rows(tmp_path, name, save):
     with (tmp_path / name).open("wb") as file:
         save(file)
-    assert read_trajectory(tmp_path / name).tolist() == ROWS.tolist()
+    ((rows, times),) = read_trajectory(tmp_path / name).chunks
+    assert (rows.tolist(), times) == (ROWS.tolist(), None)
 
 
 @pytest.mark.parametrize(
@@ -39,7 +40,10 @@ def test_the_ways_of_saving_give_the_same_rows(tmp_path, name, save):
         ("a.npy", lambda file: pickle.dump(ROWS, file), "Python objects"),
         ("a.npz", lambda file: np.savez(file, left=ROWS, right=ROWS), "left, right"),
         ("a.npz", lambda file: np.savez(file, obs=ROWS, states=ROWS), "obs, states"),
-        ("a.pkl", lambda file: pickle.dump(ROWS, file), r"give \.npy or \.npz"),
+        ("a.npz", lambda file: np.savez(file, obs=ROWS, time=[0, 1]), "3 rows, but 2 stamps"),
+        ("a.npz", lambda file: np.savez(file, obs=ROWS, columns=["a"]), "1 column names"),
+        ("a.npz", lambda file: np.savez(file, a_pos=[1], b_pos=[1, 2]), "of one length"),
+        ("a.pkl", lambda file: pickle.dump(ROWS, file), r"give \.npy, \.npz"),
     ],
 )
 def test_an_unusable_file_says_why(tmp_path, name, save, cause):
@@ -47,6 +51,19 @@ def test_an_unusable_file_says_why(tmp_path, name, save, cause):
         save(file)
     with pytest.raises(InvalidInputError, match=cause):
         read_trajectory(tmp_path / name)
+
+
+def test_names_and_times_may_be_saved_beside_the_rows(tmp_path, cheetah, motion):
+    rows, names = motion("forward"), cheetah.info().observation_names
+    doubled, times = np.repeat(rows, 2, axis=0)[:, ::-1], 25 * np.arange(200)
+    columns = dict(zip(names[::-1], doubled.T, strict=True))
+    dates = np.datetime64("2026-03-01") + times.astype("timedelta64[ms]")
+    np.savez(tmp_path / "a.npz", obs=doubled, columns=names[::-1], time_ms=times)
+    np.savez(tmp_path / "b.npz", time=dates, **columns)
+    np.save(tmp_path / "c.npy", np.rec.fromarrays([times, *doubled.T], names=["t_ms", *columns]))
+    for path in tmp_path.iterdir():
+        answer = cheetah.infer(read_trajectory(path))
+        assert answer.probabilities == pytest.approx(cheetah.infer(rows).probabilities)
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -1,0 +1,1 @@
+"""Which skill explains a motion: for a whole recording, or as it happens."""

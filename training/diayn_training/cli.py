@@ -54,7 +54,7 @@ def init(
 
 @app.command()
 def skills(
-    robot: Annotated[str, Argument(help="half-cheetah, hopper, ant, a robot file, or gym:ENV_ID.")],
+    robot: Annotated[str, Argument(help="A preset, such as ant; a robot file; or gym:ENV_ID.")],
     out: Out,
     minutes: Annotated[float | None, Option(help="Learn for this long. [default: 10]")] = None,
     steps: Steps = None,

@@ -73,6 +73,8 @@ def build_model(
         if file.physics.integrator:
             name = f"mjINT_{file.physics.integrator.upper()}"
             spec.option.integrator = getattr(mujoco.mjtIntegrator, name)
+        for actuator in spec.actuators if file.physics.gear else ():
+            actuator.gear[0] = file.physics.gear
         if file.physics.add_floor:
             spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], **_SOLID)
         for boxes in scenery:

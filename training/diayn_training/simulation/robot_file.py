@@ -73,6 +73,8 @@ class Physics(Section):
         None
     )
     add_floor: bool = False
+    gear: PositiveFloat | None = None
+    """For each of the model's own motors."""
 
 
 class Start(Section):

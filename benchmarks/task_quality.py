@@ -15,7 +15,7 @@ import time
 from skill_quality import TRAIN, WORK
 
 from diayn_serving.bundle import Bundle
-from diayn_training.evaluation.returns import evaluate_task
+from diayn_training.evaluation.returns import evaluate_skills, evaluate_task
 from diayn_training.simulation.world import World
 from diayn_training.tasks.loading import load_task
 
@@ -41,6 +41,8 @@ def main() -> None:
         bundle = Bundle(out / "bundle")
         task = load_task(options.task, World.of_bundle(bundle))
         score = evaluate_task(bundle, task, seed + 1000, options.episodes).as_json()
+        alone = evaluate_skills(bundle, task, seed + 1000, 10)
+        score["best_skill_return"] = alone.mean_return
         recipe = bundle.task(task.name).recipe
         labels = {"command": recipe.command, "steps": recipe.steps, "run": str(out)}
         print(json.dumps(score | labels), flush=True)

@@ -109,12 +109,12 @@ class Bundle:
             f"There is no task {name!r:.80}. This bundle has: {known}. `diayn-train meta` adds one."
         )
 
-    def choose(self, task: Task, observations: Floats) -> Ints:
-        """The meta-controller's (N,) skills, for what a `Tracker` observes."""
+    def skill_values(self, task: Task, observations: Floats) -> Floats:
+        """The meta-controller's (N, skills) values, for what a `Tracker` observes."""
         values = self._graphs[task.file].run(None, {"obs": observations})[0]
         if not np.isfinite(values).all():
             raise InvalidInputError("The state is too large: no skill can be chosen for it.")
-        return values.argmax(1)
+        return values
 
     def _open(self, probe: Probe) -> Any:
         content, path = self.read(probe.file), self.path / probe.file

@@ -20,6 +20,7 @@ from diayn_serving.tracker import Tracker
 
 SILENCE_S = 0.5
 _DWELL_S = 0.5
+_STUCK_S, _STUCK_M = 2.0, 0.05
 
 
 class TaskPilot(Pilot):
@@ -37,6 +38,8 @@ class TaskPilot(Pilot):
         if frame == "base" and self._goal is not None and bundle.robot.base == "free":
             self._heading = ColumnReader.of(bundle.robot, ["base.yaw"])
         self.columns = (*task.rules.columns, *(self._heading.names if self._heading else ()))
+        self._moved = 0, math.inf
+        """The step at which the distance to the mark last changed, and what it was."""
         if task.rules.can_succeed:
             self.time_up = Outcome.TIMED_OUT
 
@@ -53,12 +56,25 @@ class TaskPilot(Pilot):
         if skill is None:
             tracker.begin(np.ones(1, bool), values, self._goal_in_world(state, values))
         succeeded = bool(tracker.advance(values)[0])
+        reached, distance = int(tracker.reached[0]), float(tracker.distance(values)[0])
+        stuck = self._is_stuck(distance, steps_done)
         if skill is None or steps_done % self._task.skill_steps == 0:
             seen = tracker.observe(observation[None], values)
-            skill = int(self._bundle.choose(self._task, seen)[0])
-        reached, distance = int(tracker.reached[0]), float(tracker.distance(values)[0])
+            worth = self._bundle.skill_values(self._task, seen)[0]
+            if stuck:
+                worth[skill] = -np.inf
+            skill = int(worth.argmax())
         self.progress = Progress(skill, self._bundle.skill_names[skill], reached, distance)
         return succeeded
+
+    def _is_stuck(self, distance: float, steps_done: int) -> bool:
+        """A skill can freeze in a pose. Exploration shook it free in training, so the
+        meta-controller has not learned that, and would choose the same skill for ever."""
+        course = self._task.rules.course
+        arrived = course is None or (isinstance(course, Waypoints) and distance <= course.radius)
+        if arrived or abs(distance - self._moved[1]) > _STUCK_M:
+            self._moved = steps_done, distance
+        return (steps_done - self._moved[0]) * self._bundle.robot.period_s >= _STUCK_S
 
     def _goal_in_world(self, state: RobotState, values: Floats) -> Floats | None:
         goal = self._goal

@@ -1,4 +1,4 @@
-"""Tasks in Gymnasium's own Ant, in-process and through a server."""
+"""Tasks in Gymnasium's own Ant, with the paper's gear, in-process and through a server."""
 
 import itertools
 from contextlib import suppress
@@ -6,6 +6,7 @@ from contextlib import suppress
 import gymnasium
 import numpy as np
 import pytest
+from mujoco import mjtIntegrator
 from scipy.spatial.transform import Rotation
 
 from diayn_serving import (
@@ -36,6 +37,8 @@ def drive(goal):
     """The path of the base, and the goal's progress at each step."""
     path, log = [], []
     with gymnasium.make("Ant-v5") as environment, goal, suppress(GoalEndedError):
+        model = environment.unwrapped.model
+        model.actuator_gear[:, 0], model.opt.integrator = 30, mjtIntegrator.mjINT_IMPLICITFAST
         environment.reset(seed=0)
         qpos, qvel = environment.unwrapped.data.qpos, environment.unwrapped.data.qvel
         while True:
@@ -44,7 +47,7 @@ def drive(goal):
             base = qpos[3:7], qvel[3:6], qpos[:3], speed
             efforts = goal.command(NamedState(JOINTS, qpos[7:], qvel[6:], None, *base))
             log.append(goal.progress)
-            environment.step(efforts / 150)
+            environment.step(efforts / 30)
     return np.array(path), log
 
 
@@ -64,6 +67,15 @@ def test_the_ant_goes_to_a_goal(tasks):
     assert goal.outcome is Outcome.SUCCEEDED
     assert np.linalg.norm(path[-1] - (-3, 2.5)) == pytest.approx(goal.progress.distance)
     assert goal.progress.distance < 0.5 < 3.5 < log[0].distance
+
+
+def test_a_robot_that_is_stuck_gets_another_skill(ant):
+    state = NamedState(JOINTS, [0] * 8, [0] * 8, None, [1, 0, 0, 0], [0] * 3, [0, 0, 0.6], [0] * 3)
+    goal, skills = ant.run_task("waypoints"), []
+    for _ in range(44):
+        goal.command(state)
+        skills.append(goal.progress.skill)
+    assert [len(list(run)) for _, run in itertools.groupby(skills)] == [40, 4]
 
 
 def test_a_task_times_out(tasks):

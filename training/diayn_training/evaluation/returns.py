@@ -57,13 +57,13 @@ def evaluate_task(bundle: Bundle, task: Task, seed: int = 0, episodes: int = EPI
     return trial.score("meta-controller", returns, slice(None))
 
 
-def evaluate_skills(bundle: Bundle, task: Task, seed: int = 0) -> TaskScore:
+def evaluate_skills(bundle: Bundle, task: Task, seed: int = 0, repeats: int = REPEATS) -> TaskScore:
     count = len(bundle.skill_names)
-    trial = _Trial(bundle, task, count * REPEATS, seed)
-    returns = trial.play([Pilot(Progress(at // REPEATS)) for at in range(count * REPEATS)])
+    trial = _Trial(bundle, task, count * repeats, seed)
+    returns = trial.play([Pilot(Progress(at // repeats)) for at in range(count * repeats)])
     means = by_skill(returns, count)
     best = int(means.argmax())
-    own = slice(best * REPEATS, (best + 1) * REPEATS)
+    own = slice(best * repeats, (best + 1) * repeats)
     return trial.score(bundle.skill_names[best], returns, own, means.tolist())
 
 
@@ -77,7 +77,7 @@ class _Trial:
         self._succeeded = np.zeros(size, bool)
 
     def play(self, pilots: list[Pilot]) -> Floats:
-        """Success is the referee's verdict, on the true state."""
+        """An episode succeeds by its true state, or by its sensors, as it would when served."""
         fleet, returns = self._fleet, np.zeros(len(pilots))
         for tick in fleet.run(pilots, self._referee.rules.steps):
             rewards, succeeded = self._referee.score(fleet.state, tick.actions, tick.endings)
@@ -92,13 +92,14 @@ class _Trial:
         self, by: str, returns: Floats, own: slice, skill_returns: list[float] | None = None
     ) -> TaskScore:
         returns, can_succeed = returns[own], self._referee.rules.can_succeed
+        succeeded = self._succeeded | self._fleet.succeeded
         return TaskScore(
             task=self._name,
             by=by,
             mean_return=float(returns.mean()),
             standard_error=float(returns.std() / np.sqrt(max(len(returns) - 1, 1))),
             episodes=len(returns),
-            success_rate=float(self._succeeded[own].mean()) if can_succeed else None,
+            success_rate=float(succeeded[own].mean()) if can_succeed else None,
             task_fall_rate=float(self._fleet.fell[own].mean()),
             skill_returns=skill_returns,
         )

@@ -16,6 +16,8 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   "${CMAKE_CURRENT_SOURCE_DIR}/diayn_ros:action/ExecuteSkill.action"
   "${CMAKE_CURRENT_SOURCE_DIR}/diayn_ros:action/Imitate.action"
   "${CMAKE_CURRENT_SOURCE_DIR}/diayn_ros:action/RunTask.action"
+  "${CMAKE_CURRENT_SOURCE_DIR}/diayn_ros:msg/Catalogue.msg"
+  "${CMAKE_CURRENT_SOURCE_DIR}/diayn_ros:msg/Heartbeat.msg"
   "${CMAKE_CURRENT_SOURCE_DIR}/diayn_ros:msg/InferredSkill.msg"
   DEPENDENCIES geometry_msgs std_msgs)
 
@@ -23,8 +25,8 @@ if(NOT SKBUILD)
   ament_python_install_package(diayn_serving PACKAGE_DIR serving/diayn_serving)
   ament_python_install_package(diayn_training PACKAGE_DIR training/diayn_training)
   ament_python_install_package(diayn_ros)
-  install(PROGRAMS ros/diayn-node ros/diayn-sim DESTINATION lib/${PROJECT_NAME})
-  install(DIRECTORY launch DESTINATION share/${PROJECT_NAME})
+  install(PROGRAMS ros/diayn-guard ros/diayn-node ros/diayn-sim DESTINATION lib/${PROJECT_NAME})
+  install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
 endif()
 
 ament_export_dependencies(rosidl_default_runtime)

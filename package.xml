@@ -15,6 +15,7 @@
   <depend>std_msgs</depend>
 
   <!-- onnxruntime, pydantic 2 and MuJoCo come from pip: see docs/ros.md. -->
+  <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>launch_xml</exec_depend>
   <exec_depend>lifecycle_msgs</exec_depend>

@@ -8,46 +8,26 @@ Each goal is drawn within 5 m of where the last one left the robot. It runs in r
 import argparse
 import math
 import random
-import subprocess
-import sys
-import time
 from collections import Counter
-from collections.abc import Callable
-from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
-import rclpy
 from diayn_skills.action import RunTask
 from nav_msgs.msg import Odometry
 from rclpy.action import ActionClient
-from std_srvs.srv import Trigger
+from ros_rig import Rig
 
 RESTING_S = 1.5
 
 
-class User:
-    def __init__(self, namespace: str) -> None:
-        self.node = node = rclpy.create_node("user", namespace=namespace)
+class User(Rig):
+    def __init__(self) -> None:
+        super().__init__("goto")
         self.at: Any = None
-        node.create_subscription(Odometry, "odom", self._hear, 10)
-        self.action = ActionClient(node, RunTask, "diayn/run_task")
-        self.resets = [node.create_client(Trigger, f"{n}/reset") for n in ("diayn_sim", "diayn")]
+        self.node.create_subscription(Odometry, "odom", self._hear, 10)
+        self.action = ActionClient(self.node, RunTask, "diayn/run_task")
 
     def _hear(self, message: Odometry) -> None:
         self.at = message.pose.pose.position
-
-    def until(self, condition: Callable[[], object]) -> None:
-        while not condition():
-            rclpy.spin_once(self.node, timeout_sec=0.05)
-
-    def wait(self, future: Any) -> Any:
-        self.until(future.done)
-        return future.result()
-
-    def pause(self) -> None:
-        end_s = time.monotonic() + RESTING_S
-        self.until(lambda: time.monotonic() > end_s)
 
     def goto(self, distance: float, angle: float) -> tuple[int, float]:
         """The error code, and how far from the goal the robot rests."""
@@ -56,11 +36,11 @@ class User:
         to.x, to.y = self.at.x + distance * math.cos(angle), self.at.y + distance * math.sin(angle)
         handle = self.wait(self.action.send_goal_async(goal))
         code = self.wait(handle.get_result_async()).result.error_code
-        self.pause()
+        self.pause(RESTING_S)
         miss = math.hypot(self.at.x - to.x, self.at.y - to.y)
-        for client in self.resets if code else ():
-            self.wait(client.call_async(Trigger.Request()))
-            self.pause()
+        for name in ("diayn_sim", "diayn") if code else ():
+            self.call(f"{name}/reset")
+            self.pause(RESTING_S)
         return code, miss
 
 
@@ -72,18 +52,12 @@ def main() -> None:
     parser.add_argument("--goals", type=int, default=60)
     parser.add_argument("--seed", type=int, default=301)
     options = parser.parse_args()
-    rng, namespace = random.Random(options.seed), "/benchmark"
-    with ExitStack() as stack:
+    rng = random.Random(options.seed)
+    with User() as user:
         for name in ("diayn-sim", "diayn-node"):
-            words = ["--ros-args", "-r", f"__ns:={namespace}", "-p", f"model:={options.bundle}"]
-            process = subprocess.Popen([Path(sys.executable).with_name(name), *words])
-            stack.enter_context(process)
-            stack.callback(process.terminate)
-        rclpy.init(args=[])
-        stack.callback(rclpy.try_shutdown)
-        user = User(namespace)
-        user.until(lambda: user.at and user.action.server_is_ready())
-        user.pause()
+            user.launch(name, options.bundle)
+        user.ready()
+        user.pause(RESTING_S)
         ends = [
             user.goto(5 * math.sqrt(rng.random()), math.tau * rng.random())
             for _ in range(options.goals)

@@ -1,4 +1,4 @@
-"""The `diayn-node` and `diayn-sim` commands."""
+"""The `diayn-node`, `diayn-sim` and `diayn-guard` commands."""
 
 from diayn_serving.refusals import one_line_refusals
 
@@ -17,3 +17,11 @@ def simulator() -> None:
         from diayn_ros.simulator import SimulatorNode
 
         spin(SimulatorNode)
+
+
+def guard() -> None:
+    with one_line_refusals():
+        from diayn_ros.guard_node import GuardNode
+        from diayn_ros.process import spin
+
+        spin(GuardNode)

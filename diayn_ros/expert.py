@@ -16,7 +16,7 @@ class Expert:
     """The topics that are being heard choose the view. `now_s` is a steady clock."""
 
     def __init__(self, model: Model, view: str = "") -> None:
-        self._model, self._view = model, view
+        self.model, self._view = model, view
         self._watch = model.watch(view)
         self._heard: dict[Stream, tuple[float, float]] = {}
         """The newest stamp of each stream, and when it came."""
@@ -33,7 +33,7 @@ class Expert:
         if last and stamp_s < last[0] - SILENCE_S:
             # As when a bag starts again.
             self._heard.clear()
-            self._watch, last = self._model.watch(self._view), None
+            self._watch, last = self.model.watch(self._view), None
         elif last and stamp_s <= last[0]:
             return
         self._heard[stream] = stamp_s, now_s
@@ -46,12 +46,12 @@ class Expert:
         if self._merger is None or now_s < self._due_s:
             return None
         # A little under a period, so that a fast expert costs no more than one at our own rate.
-        self._due_s = now_s + 0.7 * self._model.bundle.robot.period_s
+        self._due_s = now_s + 0.7 * self.model.bundle.robot.period_s
         live = {s: heard for s, heard in self._heard.items() if now_s - heard[1] <= SILENCE_S}
         if len(live) < len(self._heard):
             self._heard, self._merger = live, Merger(live) if live else None
         if self._merger is None:
-            self._watch = self._model.watch(self._view)
+            self._watch = self.model.watch(self._view)
             return "The expert has fallen silent."
         rows, stamps = self._merger.take()
         if not len(rows):
@@ -61,5 +61,5 @@ class Expert:
             recording = Recording("The expert", self._merger.columns, [(rows, stamps)])
             return self._watch.exchange(recording)
         except InvalidInputError as error:
-            self._watch, self._due_s = self._model.watch(self._view), now_s + SILENCE_S
+            self._watch, self._due_s = self.model.watch(self._view), now_s + SILENCE_S
             return str(error)

@@ -9,7 +9,7 @@ from diayn_skills.action import ExecuteSkill, Imitate, RunTask
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.task import Future
 
-from diayn_ros.supervisor import Decision, ErrorCode
+from diayn_ros.decisions import Decision, ErrorCode
 from diayn_serving.executor import Progress
 
 # rclpy keeps results for 900 s by default, and each one that it keeps slows every new goal.
@@ -70,7 +70,7 @@ class GoalServer:
             self._on_cancel(goal)
         return CancelResponse.ACCEPT
 
-    def report(self, decision: Decision[Goal], version: str) -> None:
+    def report(self, decision: Decision[Goal]) -> None:
         if decision.feedback:
             goal, progress, steps_done = decision.feedback
             more = _task_progress(goal, progress)
@@ -83,7 +83,7 @@ class GoalServer:
                 error_code=int(result.code),
                 error_msg=result.message,
                 steps_done=result.steps_done,
-                model_version=version,
+                model_version=result.version,
                 **_task_progress(result.goal, result.progress),
             )
             result.goal.done.set_result(message)

@@ -14,6 +14,7 @@ class Output:
 
     def __init__(self, model: Model) -> None:
         self._robot = robot = model.bundle.robot
+        self.period_s = robot.period_s
         self._map = model.interface.command
         units = [robot.joints[index].unit for index in self._map.joint_index]
         self._home = np.array([actuator.home for actuator in robot.actuators])
@@ -39,13 +40,18 @@ class Output:
     def go_home(self) -> Floats:
         return self._towards(self._home, self._gentle)
 
+    def rest_plan(self) -> tuple[Floats | None, Floats | None]:
+        """The safe command, or None for the last one, and the most for a step there, if any."""
+        if self._robot.rest == "zero_effort":
+            return np.zeros_like(self._home), None
+        return self._home if self._robot.rest == "home" else None, self._gentle
+
     def rest(self) -> Floats:
         """The safe command. It depends on no sensor."""
-        if self._robot.rest == "home":
-            return self.go_home()
-        if self._robot.rest == "zero_effort":
-            self.last = np.zeros_like(self.last)
-        return self.last
+        target, step = self.rest_plan()
+        if target is None:
+            return self.last
+        return self._towards(target, np.full_like(target, np.inf) if step is None else step)
 
     @property
     def is_home(self) -> bool:

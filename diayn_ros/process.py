@@ -1,5 +1,6 @@
 """Running a node as a process."""
 
+import gc
 import signal
 import threading
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from diayn_serving.errors import InvalidInputError
 
-MODEL_HELP = "A bundle's folder, or builtin:NAME."
+MODEL_HELP = "A bundle's folder, a repository, or builtin:NAME."
 
 
 def declare(node: Any, name: str, default: Any, description: str, read_only: bool = False) -> Any:
@@ -43,6 +44,9 @@ def spin(make_node: Callable[[], Any]) -> None:
         node = make_node()
         executor = SingleThreadedExecutor()
         executor.add_node(node)
+        # A full collection would walk all that the imports made, and stall a control period.
+        gc.collect()
+        gc.freeze()
         try:
             while not stop.is_set():
                 executor.spin_once(timeout_sec=0.1)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from diayn_ros.rotations import in_odometrys_frame
 from diayn_serving.columns import ColumnReader
 from diayn_serving.local import Model
 from diayn_serving.named_state import NamedState
@@ -29,6 +30,8 @@ class _Reading:
     stamp_s: float
     received_s: float
     values: dict[str, Any]
+    interval_s: float = 0.0
+    """For the base's sensors, a running mean of the time between two readings."""
 
 
 @dataclass(frozen=True)
@@ -51,35 +54,23 @@ def _needs(model: Model, columns: Sequence[str]) -> Needs:
     return Needs(tuple(name for name in robot.joint_names if name in named), topics)
 
 
-def _heading(w: float, x: float, y: float, z: float) -> float:
-    return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
-
-
-def _in_odometrys_frame(imu: Sequence[float], odometry: Sequence[float]) -> Sequence[float]:
-    """The IMU's tilt with the odometry's heading: an IMU counts its own from anywhere."""
-    if not 0.8 < math.hypot(*odometry) < 1.2:
-        return odometry
-    half = math.remainder(_heading(*odometry) - _heading(*imu), math.tau) / 2
-    (w, x, y, z), c, s = imu, math.cos(half), math.sin(half)
-    return [c * w - s * z, c * x - s * y, c * y + s * x, c * z + s * w]
-
-
 class Sensors:
     """Stamps are the sensors' time. `now_s` is a steady clock, which says how old a reading is."""
 
     def __init__(self, model: Model, stale_periods: float) -> None:
-        self._model, self._robot = model, model.bundle.robot
+        self._robot = model.bundle.robot
         self._policy = _needs(model, ())
         self.needs = self._policy
         """Of the running goal. A sensor that only tasks need cannot stop a plain skill."""
-        columns = [name for task in model.bundle.manifest.tasks for name in task.rules.columns]
-        every = _needs(model, [*columns, *(["base.yaw"] if "base.pos.x" in columns else [])])
-        self.topics = every.topics
+        self.topics: tuple[str, ...] = ()
         """Those of imu and odom that any goal may need."""
+        self._keys: set[str] = set()
+        self._vital = _keys(self._policy)
+        self._known_needs: dict[tuple[str, ...], Needs] = {(): self._policy}
+        self.adopt(model)
         self.frames = WORLD_FRAME, BASE_FRAME
         """As the odometry names them."""
         self._stale_s = stale_periods * self._robot.period_s
-        self._keys, self._vital = _keys(every), _keys(self._policy)
         self._readings: dict[str, _Reading] = {}
         self._intervals: deque[float] = deque(maxlen=9)
         self.stamp_s: float | None = None
@@ -87,8 +78,18 @@ class Sensors:
         self.jumps = 0
         """How often time has gone back."""
 
-    def needs_of(self, columns: Sequence[str]) -> Needs:
-        return _needs(self._model, columns) if columns else self._policy
+    def adopt(self, model: Model) -> None:
+        """Listen also for what this version's tasks need."""
+        columns = [name for task in model.bundle.manifest.tasks for name in task.rules.columns]
+        every = _needs(model, [*columns, *(["base.yaw"] if "base.pos.x" in columns else [])])
+        self._model = model
+        self.topics = tuple(dict.fromkeys([*self.topics, *every.topics]))
+        self._keys |= _keys(every)
+
+    def needs_of(self, columns: tuple[str, ...]) -> Needs:
+        if columns not in self._known_needs:
+            self._known_needs[columns] = _needs(self._model, columns)
+        return self._known_needs[columns]
 
     def add_joints(
         self,
@@ -114,7 +115,12 @@ class Sensors:
 
     def add_base(self, topic: str, values: dict[str, Any], stamp_s: float, now_s: float) -> None:
         """`values` are fields of `NamedState`."""
-        self._add(f"/{topic}", _Reading(stamp_s, now_s, values))
+        interval_s = 0.0
+        if last := self._readings.get(f"/{topic}"):
+            # A pause is for `stale` to find, and is no rate.
+            gap_s = min(max(stamp_s - last.stamp_s, 0.0), self._stale_s, 3 * self._robot.period_s)
+            interval_s = last.interval_s + 0.1 * (gap_s - last.interval_s)
+        self._add(f"/{topic}", _Reading(stamp_s, now_s, values, interval_s))
 
     def _add(self, key: str, reading: _Reading) -> None:
         if key not in self._keys:
@@ -145,15 +151,15 @@ class Sensors:
             base |= {field: values[field] for field in _TOPIC_FIELDS[topic]}
         if len(self.needs.topics) == 2:
             located = self._readings[f"/{ODOMETRY}"].values["orientation"]
-            base["orientation"] = _in_odometrys_frame(base["orientation"], located)
+            base["orientation"] = in_odometrys_frame(base["orientation"], located)
         positions, velocities = (
             [self._readings[name].values[key] for name in names] for key in ("position", "velocity")
         )
         return NamedState(names, positions, velocities, self.stamp_s, **base)
 
-    def stale(self, now_s: float, needs: Needs | None = None) -> list[str]:
-        """What has not been heard from lately, in words. By default, of the running goal's."""
-        needs, patient_s = needs or self.needs, max(self._stale_s, _TASK_STALE_S)
+    def stale(self, now_s: float) -> list[str]:
+        """What is needed and has not been heard from lately, in words."""
+        needs, patient_s = self.needs, max(self._stale_s, _TASK_STALE_S)
         silent = {
             key: limit_s
             for key in _keys(needs)
@@ -181,6 +187,8 @@ class Sensors:
                 f"joint_states comes at {1 / self.interval_s:.1f} Hz, and the policy needs "
                 f"{robot.rate_hz:g} Hz"
             )
+        for topic in self.needs.topics:
+            problems += self._base_problems(topic)
         for joint in robot.joints:
             if (reading := self._readings.get(joint.name)) is None:
                 continue
@@ -198,5 +206,23 @@ class Sensors:
                 problems.append(
                     f"{joint.name} is at {position:.4g}, outside its range of {low:.4g} to "
                     f"{high:.4g} {joint.unit}"
+                    + " (is it in degrees?)"
+                    * (joint.unit == "rad" and abs(position) > math.tau)
                 )
+        return problems
+
+    def _base_problems(self, topic: str) -> list[str]:
+        if (reading := self._readings.get(f"/{topic}")) is None:
+            return []
+        problems = [
+            f"{topic} has no finite {field}"
+            for field in sorted(_TOPIC_FIELDS[topic])
+            if not all(map(math.isfinite, reading.values[field]))
+        ]
+        if not 0.8 < (length := math.hypot(*reading.values["orientation"])) < 1.2:
+            problems.append(f"the orientation on {topic} has length {length:.3g}, not 1")
+        if f"/{topic}" in self._vital and reading.interval_s > 1.3 * self._robot.period_s:
+            problems.append(
+                f"{topic} comes more slowly than the policy's {self._robot.rate_hz:g} Hz"
+            )
         return problems

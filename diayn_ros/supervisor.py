@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from enum import Enum, IntEnum
-from typing import Generic, TypeVar
+from enum import Enum
+from typing import Generic
 
+from diayn_ros.decisions import Decision, ErrorCode, Result, Token
 from diayn_ros.frames import GoalPose, WrongFrameError, resolve
 from diayn_ros.output import Output
 from diayn_ros.sensors import Sensors
@@ -13,11 +13,9 @@ from diayn_serving.arrays import Floats
 from diayn_serving.calls import Inference
 from diayn_serving.catalogue import STAND
 from diayn_serving.errors import InvalidInputError, NotFoundError
-from diayn_serving.executor import Outcome, Progress
+from diayn_serving.executor import Outcome
 from diayn_serving.local import LocalExecution, Model
 from diayn_serving.pilots import Imitator
-
-Token = TypeVar("Token")
 
 _BRAKING_S = 1.0
 _SETTLING_S = 0.3
@@ -32,54 +30,27 @@ class Mode(Enum):
     FAULT = "fault"
 
 
-class ErrorCode(IntEnum):
-    """The constants of the actions' results."""
-
-    NONE = 0
-    UNKNOWN_SKILL = 101
-    INVALID_GOAL = 102
-    INACTIVE = 103
-    NOT_READY = 104
-    FAULTED = 105
-    UNKNOWN_TASK = 106
-    WRONG_FRAME = 107
-    CANCELED = 201
-    PREEMPTED = 202
-    TIMED_OUT = 203
-    STALE_SENSORS = 301
-    INVALID_STATE = 302
-    FELL = 303
-    TIME_JUMPED = 304
-    RAMP_FAILED = 305
-
-
-@dataclass(frozen=True)
-class Result(Generic[Token]):
-    goal: Token
-    code: ErrorCode
-    message: str
-    steps_done: int = 0
-    progress: Progress = field(default_factory=Progress)
-
-
-@dataclass(frozen=True)
-class Decision(Generic[Token]):
-    """What the node is to publish."""
-
-    command: Floats | None = None
-    feedback: tuple[Token, Progress, int] | None = None
-    """The goal, how it stands, and the steps done."""
-    results: list[Result[Token]] = field(default_factory=list)
-
-
 class Supervisor(Generic[Token]):
     """Goals are known by the caller's tokens, and each gets exactly one result."""
 
-    def __init__(self, model: Model, sensors: Sensors) -> None:
+    def __init__(
+        self,
+        model: Model,
+        sensors: Sensors,
+        shadow: bool = False,
+        obstacles: Callable[[], list[str]] = list,
+    ) -> None:
+        """In `shadow`, the robot is not expected to follow. `obstacles` gives any further reasons
+        not to start."""
+        self._shadow, self._obstacles = shadow, obstacles
+        self.commanding = False
+        """False while passive, and in a fault that came before any command or left it to others."""
+        self.missed = 0
+        """Control periods of goals that got no command."""
         self.mode = Mode.PASSIVE
         self.fault = ""
         self._model, self._sensors, self._robot = model, sensors, model.bundle.robot
-        self._output = Output(model)
+        self.output = Output(model)
         self._goal: Token | None = None
         self._execution: LocalExecution | None = None
         """The goal's or, with no goal, that of the skill that brings the robot to a stand."""
@@ -120,7 +91,8 @@ class Supervisor(Generic[Token]):
         unknown: ErrorCode = ErrorCode.UNKNOWN_SKILL,
     ) -> Decision[Token]:
         def refuse(code: ErrorCode, message: str) -> Decision[Token]:
-            return Decision(results=[Result(goal, code, message)])
+            version = self._model.bundle.version
+            return Decision(results=[Result(goal, code, message, version=version)])
 
         try:
             execution = make()
@@ -130,22 +102,21 @@ class Supervisor(Generic[Token]):
         if self.mode is Mode.FAULT:
             return refuse(ErrorCode.FAULTED, f"Stopped until ~/reset is called. {self.fault}")
         running, needs = self._execution, self._sensors.needs_of(execution.executor.pilot.columns)
-        if running is None:
-            self._sensors.needs = needs
-        if problems := self._sensors.stale(now_s, needs) if running else self._problems(now_s):
+        before, self._sensors.needs = self._sensors.needs, needs
+        if problems := self._sensors.stale(now_s) if running else self.problems(now_s):
+            self._sensors.needs = before
             return refuse(ErrorCode.NOT_READY, f"Not ready: {'; '.join(problems)}.")
         if running is None:
             self._jumps, self._tick_s = self._sensors.jumps, -math.inf
         else:
-            self._sensors.needs = needs
             execution.executor.last_action = running.executor.last_action
         results = self._results(ErrorCode.PREEMPTED, "A newer goal took over.")
         if self.mode is Mode.PASSIVE and self._robot.command_mode == "position":
-            self._output.take_over(self._joint_positions())
+            self.output.take_over(self._joint_positions())
             self.mode, self._settling = Mode.RAMP, math.ceil(_SETTLING_S * self._robot.rate_hz)
         elif self.mode is not Mode.RAMP:
             self.mode = Mode.RUN
-        self._goal, self._execution = goal, execution
+        self._goal, self._execution, self.commanding = goal, execution, True
         return Decision(results=results)
 
     def cancel(self, goal: Token) -> Decision[Token]:
@@ -156,25 +127,58 @@ class Supervisor(Generic[Token]):
     def release(self) -> Decision[Token]:
         """End any goal, give the safe command one last time, and command nothing more."""
         results = self._results(ErrorCode.INACTIVE, "The node was deactivated.")
-        command = None if self.mode is Mode.PASSIVE else self._output.rest()
-        self._goal = self._execution = None
+        command = self.output.rest() if self.commanding else None
+        self._clear()
+        self.commanding = False
         if self.mode is not Mode.FAULT:
             self.mode = Mode.PASSIVE
         return Decision(command, results=results)
 
+    def halt(self, code: ErrorCode, message: str) -> Decision[Token]:
+        """A fault. The first one's message is kept."""
+        if self.mode is Mode.FAULT:
+            return Decision()
+        results = self._results(code, message)
+        self._clear()
+        self.mode, self.fault = Mode.FAULT, message
+        command = self.output.rest() if self.commanding else None
+        # Two streams of commands would shake the robot between them, so ours ends with this one.
+        self.commanding &= code is not ErrorCode.SECOND_PUBLISHER
+        return Decision(command, results=results)
+
+    def surrender(self) -> Decision[Token]:
+        """A fault after which the guard commands, and so we must not."""
+        self.commanding = False
+        return self.halt(ErrorCode.STALLED, "The node stalled, and the guard took over.")
+
+    def adopt(self, model: Model) -> None:
+        """For new goals: another version for the same robot. A running goal keeps its own."""
+        self._model = model
+        self._sensors.adopt(model)
+
+    @property
+    def skill(self) -> str:
+        return self._execution.executor.pilot.progress.name if self._execution else ""
+
+    @property
+    def imitating(self) -> Model | None:
+        """The model of the running goal, if that imitates."""
+        running = self._execution
+        return running.model if running and isinstance(running.executor.pilot, Imitator) else None
+
     def reset(self) -> None:
         """Clear a fault. The next goal starts as the first one did."""
         if self.mode is Mode.FAULT:
-            self.mode, self.fault = Mode.PASSIVE, ""
+            self.mode, self.fault, self.commanding = Mode.PASSIVE, "", False
 
     def on_timer(self, now_s: float) -> Decision[Token]:
         """Call it at least four times in a control period, on the clock of `Sensors`."""
         if self._execution is not None:
             return self._check_sensors(now_s) or Decision()
-        if self.mode is Mode.PASSIVE or now_s - self._rested_s < self._robot.period_s:
+        if not self.commanding or now_s - self._rested_s < self._robot.period_s:
             return Decision()
         self._rested_s = now_s
-        return Decision(self._output.rest())
+        return Decision(self.output.rest())
 
     def on_state(self, now_s: float) -> Decision[Token]:
         """Call it whenever the sensors' state has become newer."""
@@ -187,16 +191,15 @@ class Supervisor(Generic[Token]):
         try:
             return self._ramp() if self.mode is Mode.RAMP else self._run(self._execution)
         except InvalidInputError as error:
-            return self._stop(ErrorCode.INVALID_STATE, str(error))
+            return self.halt(ErrorCode.INVALID_STATE, str(error))
 
-    def _problems(self, now_s: float) -> list[str]:
-        if problems := self._sensors.problems(now_s):
-            return problems
-        try:
-            self._model.mapper(self._sensors.state())
-        except InvalidInputError as error:
-            return [str(error).rstrip(".")]
-        return []
+    def problems(self, now_s: float) -> list[str]:
+        """Every reason not to start moving, in words."""
+        return self._sensors.problems(now_s) + self._obstacles()
+
+    def _clear(self) -> None:
+        self._goal = self._execution = None
+        self._sensors.needs = self._sensors.needs_of(())
 
     def _joint_positions(self) -> Floats:
         positions = self._model.mapper(self._sensors.state()).joint_position
@@ -205,9 +208,9 @@ class Supervisor(Generic[Token]):
 
     def _check_sensors(self, now_s: float) -> Decision[Token] | None:
         if self._sensors.jumps != self._jumps:
-            return self._stop(ErrorCode.TIME_JUMPED, "The sensors' time jumped back.")
+            return self.halt(ErrorCode.TIME_JUMPED, "The sensors' time jumped back.")
         if stale := self._sensors.stale(now_s):
-            return self._stop(ErrorCode.STALE_SENSORS, f"Stale sensors: {'; '.join(stale)}.")
+            return self.halt(ErrorCode.STALE_SENSORS, f"Stale sensors: {'; '.join(stale)}.")
         return None
 
     def _is_tick(self) -> bool:
@@ -218,44 +221,47 @@ class Supervisor(Generic[Token]):
             return False
         # Ticks that were missed are not made up for.
         missed = stamp_s - self._tick_s > period_s / 2
+        if missed and math.isfinite(self._tick_s):
+            self.missed += round((stamp_s - self._tick_s) / period_s)
         self._tick_s = (stamp_s if missed else self._tick_s) + period_s
         return True
 
     def _ramp(self) -> Decision[Token]:
-        self._settling -= self._output.is_home
+        self._settling -= self.output.is_home
         if self._settling <= 0:
-            if astray := self._output.astray(self._joint_positions()):
+            if not self._shadow and (astray := self.output.astray(self._joint_positions())):
                 message = f"These joints did not reach the home pose: {', '.join(astray)}."
-                return self._stop(ErrorCode.RAMP_FAILED, message)
+                return self.halt(ErrorCode.RAMP_FAILED, message)
             self.mode = Mode.RUN
-        return Decision(self._output.go_home())
+        return Decision(self.output.go_home())
 
     def _run(self, execution: LocalExecution) -> Decision[Token]:
         # A goal ends one tick after its last action, which so gets its whole period.
         reply = execution.exchange(self._sensors.state())
         if reply.outcome is Outcome.FELL:
-            return self._stop(ErrorCode.FELL, "The robot fell.")
+            return self.halt(ErrorCode.FELL, "The robot fell.")
         if reply.command is None and reply.outcome is Outcome.TIMED_OUT:
             return self._end(ErrorCode.TIMED_OUT, f"Timed out after {reply.steps_done} steps.")
         if reply.command is None:
             return self._end(ErrorCode.NONE, "")
         goal = self._goal
         feedback = None if goal is None else (goal, reply.progress, reply.steps_done)
-        return Decision(self._output.follow(reply.command), feedback)
+        return Decision(self.output.follow(reply.command), feedback)
 
     def _results(self, code: ErrorCode, message: str) -> list[Result[Token]]:
         if self._goal is None or self._execution is None:
             return []
-        executor = self._execution.executor
-        return [Result(self._goal, code, message, executor.steps_done, executor.pilot.progress)]
+        executor, version = self._execution.executor, self._execution.version
+        done, progress = executor.steps_done, executor.pilot.progress
+        return [Result(self._goal, code, message, done, progress, version)]
 
     def _end(self, code: ErrorCode, message: str) -> Decision[Token]:
         results, ended, mode = self._results(code, message), self._execution, self.mode
-        self._goal = self._execution = None
-        self._sensors.needs = self._sensors.needs_of(())
+        self._clear()
         # A ramp that was cut short has not been checked, and must be done again.
         self.mode = Mode.PASSIVE if mode is Mode.RAMP else Mode.REST
         if mode is Mode.RAMP:
+            self.commanding = False
             return Decision(results=results)
         stands = self._robot.rest == "home" and STAND in self._model.bundle.skill_names
         if results and ended and stands:
@@ -264,10 +270,4 @@ class Supervisor(Generic[Token]):
             self._execution = self._model.execute(STAND, steps)
             self._execution.executor.last_action = ended.executor.last_action
             return Decision(results=results)
-        return Decision(self._output.rest(), results=results)
-
-    def _stop(self, code: ErrorCode, message: str) -> Decision[Token]:
-        results = self._results(code, message)
-        self._goal = self._execution = None
-        self.mode, self.fault = Mode.FAULT, message
-        return Decision(self._output.rest(), results=results)
+        return Decision(self.output.rest(), results=results)

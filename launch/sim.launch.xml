@@ -1,6 +1,6 @@
 <!-- The skill node, driving the bundle's own robot in MuJoCo. -->
 <launch>
-  <arg name="model" default="builtin:half-cheetah" description="A bundle's folder, or builtin:NAME"/>
+  <arg name="model" default="builtin:half-cheetah" description="A bundle's folder, a repository, or builtin:NAME"/>
   <arg name="namespace" default=""/>
 
   <node pkg="diayn_skills" exec="diayn-sim" name="diayn_sim" namespace="$(var namespace)" output="screen">

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from diayn_serving.errors import (
     BundleError,
+    DeploymentError,
     DiaynError,
     GoalEndedError,
     InvalidInputError,
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 __all__ = [
     "BundleError",
     "Client",
+    "DeploymentError",
     "DiaynError",
     "GoalEndedError",
     "InvalidInputError",

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from diayn_serving.arrays import Floats, Ints
+from diayn_serving.deployment.pointer import VERSIONS, is_repository, read_history
 from diayn_serving.errors import BundleError, InvalidInputError, NotFoundError, one_line
 from diayn_serving.graph import open_graph
 from diayn_serving.manifest import (
@@ -29,9 +30,13 @@ _PROBE_TOLERANCE = 1e-3
 
 
 def locate(source: str | Path) -> Path:
-    """The folder of a bundle that is given as a path or as `builtin:NAME`."""
+    """The folder of a bundle that is given as a path or as `builtin:NAME`.
+
+    A repository stands for its current version.
+    """
     if not str(source).startswith("builtin:"):
-        return Path(source).resolve()
+        folder = Path(source).resolve()
+        return folder / VERSIONS / read_history(folder)[-1] if is_repository(folder) else folder
     shipped = {f"builtin:{folder.name}": folder for folder in sorted(BUILTIN.glob("*"))}
     if str(source) not in shipped:
         raise BundleError(f"There is no {source}. The package has {', '.join(shipped)}.")

@@ -1,6 +1,7 @@
 """The `diayn` command. Each subcommand imports what it needs, so that it starts quickly."""
 
 import os
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,22 +14,31 @@ from diayn_serving.terminal import JsonFlag, new_app, print_json, print_table
 
 if TYPE_CHECKING:
     from diayn_serving.calls import Inference
+    from diayn_serving.deployment.changes import Changes
+    from diayn_serving.manifest import Skill
 
 app = new_app("Inspect, serve and recognise learned robot skills.")
 
 _MOST_SEGMENTS = 40
-_BUNDLE_HELP = "A bundle's folder, or builtin:NAME."
+_BUNDLE_HELP = "A bundle's folder, a repository, or builtin:NAME."
 
 
 @app.command()
 def inspect(bundle: Annotated[str, Argument(help=_BUNDLE_HELP)], as_json: JsonFlag = False) -> None:
-    """Check a bundle, and show its skills, tasks, views, observations and commands."""
+    """Check a bundle, and show what is in it. For a repository, list its versions too."""
     from diayn_serving.bundle import Bundle
+    from diayn_serving.deployment.pointer import is_repository
+    from diayn_serving.deployment.repository import list_versions
 
+    versions = list_versions(Path(bundle)) if is_repository(Path(bundle)) else []
+    if versions and not as_json:
+        print_table([["version", "status", "made by"], *([*v.values()] for v in versions)])
+        print()
     opened = Bundle(bundle)
     manifest, robot = opened.manifest, opened.robot
     if as_json:
         details = manifest.model_dump(mode="json", exclude={"test_vectors"})
+        details |= {"versions": versions} if versions else {}
         print_json(
             {"path": str(opened.path), "observation_names": robot.observation_names} | details
         )
@@ -107,19 +117,53 @@ def serve(
         ),
     ] = False,
 ) -> None:
-    """Answer gRPC calls until Ctrl-C or SIGTERM."""
+    """Answer gRPC calls until Ctrl-C or SIGTERM. It follows a repository's current version."""
     import asyncio
 
-    from diayn_serving.local import Model
+    from diayn_serving.deployment.live import LiveModel
     from diayn_serving.rpc import server
 
-    opened = Model(model)
-    info = opened.info()
+    opened = LiveModel(model, lambda news: print(news, file=sys.stderr, flush=True))
+    info = opened.model.info()
 
     def announce(address: str) -> None:
         print(f"Serving {info.name}, version {info.version}, on {address}", flush=True)
 
     asyncio.run(server.serve(opened, listen, announce, allow_remote))
+
+
+@app.command()
+def deploy(
+    bundle: Annotated[str, Argument(help=_BUNDLE_HELP)],
+    repository: Annotated[Path, Argument(help="A repository, or a new folder for one.")],
+    force: Annotated[bool, Option("--force", help="Even if skills or tasks have changed.")] = False,
+) -> None:
+    """Make a bundle the current version. Servers and nodes take it up by themselves."""
+    from diayn_serving.deployment.repository import deploy
+
+    print(f"{repository} is now at version {deploy(bundle, repository, force, _print_changes)}")
+
+
+def _print_changes(changes: "Changes") -> None:
+    def describe(skill: "Skill | None") -> list[str]:
+        if skill is None:
+            return ["-", "-", "-"]
+        features = " ".join(f"{value:+.2f}" for value in list(skill.features.values())[:4])
+        return [skill.name, features, f"{skill.fall_rate:.0%}"]
+
+    rows = [
+        [str(number), *describe(c.old), *describe(c.new), f"{c.shift:.0%}", c.fault]
+        for number, c in enumerate(changes.skills)
+    ]
+    print_table([["id", "was", "f(s)", "falls", "now", "f(s)", "falls", "shift", ""], *rows])
+
+
+@app.command()
+def rollback(repository: Annotated[Path, Argument(help="A repository.")]) -> None:
+    """Go back to the version before the current one."""
+    from diayn_serving.deployment.repository import rollback
+
+    print(f"{repository} is now at version {rollback(repository)}")
 
 
 def main() -> None:

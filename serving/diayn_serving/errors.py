@@ -30,6 +30,10 @@ class BundleError(DiaynError):
     """A bundle that is missing, damaged, or from a newer release."""
 
 
+class DeploymentError(DiaynError):
+    """A bundle that may not replace the one that is deployed."""
+
+
 def one_line(error: "ValidationError") -> str:
     """Every complaint of a validation error, each after the key that it is about."""
     return "; ".join(

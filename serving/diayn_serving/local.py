@@ -99,13 +99,13 @@ class LocalExecution(Execution):
     def __init__(self, model: Model, pilot: Pilot, steps: int, view: str = "") -> None:
         super().__init__(pilot.progress, model.bundle.version)
         self.executor = Executor(model.interface, pilot, steps)
-        self._model = model
+        self.model = model
         self._expert = model.watch(view) if isinstance(pilot, Imitator) else None
 
     def exchange(self, given: ArrayLike | NamedState) -> Reply:
         executor = self.executor
         if isinstance(given, NamedState):
-            seen = executor.observe(self._model.mapper(given))
+            seen = executor.observe(self.model.mapper(given))
         else:
             seen = executor.observe_ready(given)
         if isinstance(seen, Outcome):
@@ -113,7 +113,7 @@ class LocalExecution(Execution):
         if (skill := executor.skill) is None:
             action = executor.idle_action()
         else:
-            action = self._model.bundle.policy(seen[None], np.array([skill], np.int64))[0]
+            action = self.model.bundle.policy(seen[None], np.array([skill], np.int64))[0]
         command = executor.commit(action)
         progress = executor.pilot.progress
         return Reply(action, command, executor.steps_done, executor.outcome, progress)

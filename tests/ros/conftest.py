@@ -2,19 +2,49 @@ import itertools
 import os
 import platform
 import time
+import xml.etree.ElementTree as ET
+from pathlib import Path
 
 import pytest
 
+from diayn_ros.decisions import ErrorCode
 from diayn_ros.isolation import loopback_environment
-from diayn_ros.supervisor import ErrorCode
 
 os.environ.update(loopback_environment(), ROS_PYTHON_CHECK_FIELDS="1")
+LAUNCH = Path(__file__).parents[2] / "launch"
+_WITHOUT_ROS = ("test_guard.py", "test_rotations.py", "test_supervisor.py")
 _NAMESPACES = (f"/test{number}" for number in itertools.count())
 
 
 def pytest_ignore_collect(collection_path):
     has_wheels = (platform.system(), platform.machine()) == ("Linux", "x86_64")
-    return None if has_wheels or collection_path.name == "test_supervisor.py" else True
+    return None if has_wheels or collection_path.name in _WITHOUT_ROS else True
+
+
+def described_nodes(path, given):
+    """Each node of a launch file, with its parameters. The `launch` package is not on PyPI."""
+    root = ET.parse(path).getroot()
+    values = {arg.get("name"): arg.get("default") for arg in root.findall("arg")} | given
+
+    def fill(text):
+        for name, value in values.items():
+            text = text.replace(f"$(var {name})", value)
+        assert "$(var" not in text
+        return text.replace("$(dirname)", str(path.parent))
+
+    for node in root.findall("node"):
+        assert node.get("pkg") == "diayn_skills"
+        if fill(node.get("unless", "false")) == "false":
+            given = {
+                p.get("name", "file"): p.get("value", p.get("from")) for p in node.iter("param")
+            }
+            remaps = [
+                f"{remap.get('from')}:={fill(remap.get('to'))}" for remap in node.iter("remap")
+            ]
+            yield node.get("exec"), {k: fill(v) for k, v in given.items()} | {"remaps": remaps}
+    for include in root.findall("include"):
+        passed = {arg.get("name"): fill(arg.get("value")) for arg in include.findall("arg")}
+        yield from described_nodes(Path(fill(include.get("file"))), passed)
 
 
 class Robot:
@@ -40,8 +70,9 @@ class Robot:
         self.action = ActionClient(node, ExecuteSkill, "diayn/execute_skill")
         self._goal, self._others = ExecuteSkill.Goal, {}
 
-    def launch(self, name, model="builtin:half-cheetah", remaps=(), **parameters):
+    def launch(self, name, model="builtin:half-cheetah", remaps=(), file=None, **parameters):
         words = ["--ros-args", "-r", f"__ns:={self.namespace}"]
+        words += ["--params-file", file] if file else []
         for key, value in (parameters | {"model": model}).items():
             words += ["-p", f"{key}:={value}"]
         for remap in remaps:
@@ -103,6 +134,29 @@ class Robot:
         self.until(client.service_is_ready)
         return self.wait(client.call_async(request or kind.Request()))
 
+    def listen_to(self, kind, topic, qos=10):
+        heard = []
+        self.node.create_subscription(kind, topic, heard.append, qos)
+        return heard
+
+    def preflight(self, condition):
+        """The first answer whose message meets the condition: discovery takes a moment."""
+        from std_srvs.srv import Trigger
+
+        client, answers = self.node.create_client(Trigger, "diayn/preflight"), []
+        self.until(client.service_is_ready)
+
+        def met():
+            answers.append(self.wait(client.call_async(Trigger.Request())))
+            return condition(answers[-1].message)
+
+        self.until(met)
+        return answers[-1]
+
+    def launch_file(self, name, **arguments):
+        for executable, parameters in described_nodes(LAUNCH / name, arguments):
+            self.launch(executable, **parameters)
+
     def position(self, joint):
         return self.states[-1].position[self.states[-1].name.index(joint)]
 
@@ -131,3 +185,6 @@ def robot(_context, start):
     user = Robot(start)
     yield user
     user.close()
+
+
+other_robot = pytest.fixture(robot.__wrapped__)

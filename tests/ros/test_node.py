@@ -1,8 +1,6 @@
 """diayn-node and diayn-sim as processes, over real DDS."""
 
 import signal
-import xml.etree.ElementTree as ET
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,20 +13,19 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from diayn_ros import messages
-from diayn_ros.supervisor import ErrorCode
+from diayn_ros.decisions import ErrorCode
 from diayn_serving import Model, NamedState
 from diayn_serving.ros_messages import read_imu, read_odometry
 from diayn_training.simulation.world import World
 
 Result = ExecuteSkill.Result
-LAUNCH = Path(__file__).parents[2] / "launch"
 # A busy test machine is not a sensor fault. The supervisor's tests hold the default to its bound.
 PATIENT = {"stale_periods": 40.0}
 
 
 def test_the_error_codes_are_the_actions_constants():
     results = Result, RunTask.Result, Imitate.Result
-    constants = {(n, getattr(result, n)) for result in results for n in dir(result) if n.isupper()}
+    constants = [(n, getattr(result, n)) for result in results for n in dir(result) if n.isupper()]
     constants = {(name, value) for name, value in constants if isinstance(value, int)}
     assert constants == {(code.name, code.value) for code in ErrorCode}
 
@@ -179,27 +176,7 @@ def test_a_users_own_robot_runs_on_its_imu(robot, quadruped_run):
     assert robot.commands[-1] == pytest.approx([0.7, -1.4] * 4, abs=0.2)
 
 
-def described_nodes(path, given):
-    """Each node of a launch file, with its parameters. The `launch` package is not on PyPI."""
-    root = ET.parse(path).getroot()
-    values = {arg.get("name"): arg.get("default") for arg in root.findall("arg")} | given
-
-    def fill(text):
-        for name, value in values.items():
-            text = text.replace(f"$(var {name})", value)
-        assert "$(var" not in text
-        return text.replace("$(dirname)", str(path.parent))
-
-    for node in root.findall("node"):
-        assert node.get("pkg") == "diayn_skills"
-        yield node.get("exec"), {p.get("name"): fill(p.get("value")) for p in node.findall("param")}
-    for include in root.findall("include"):
-        passed = {arg.get("name"): fill(arg.get("value")) for arg in include.findall("arg")}
-        yield from described_nodes(Path(fill(include.get("file"))), passed)
-
-
-def test_the_launch_files_start_a_working_robot(robot):
-    for name, parameters in described_nodes(LAUNCH / "sim.launch.xml", {}):
-        robot.launch(name, **parameters)
-    robot.connect()
+def test_the_launch_files_start_a_working_robot_with_its_guard(robot):
+    robot.launch_file("sim.launch.xml")
+    assert robot.preflight(lambda message: message == "Ready.").success
     assert robot.run("stand", 3).error_msg == ""

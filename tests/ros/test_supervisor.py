@@ -2,24 +2,27 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from diayn_ros.decisions import ErrorCode
 from diayn_ros.frames import GoalPose
 from diayn_ros.sensors import Sensors
-from diayn_ros.supervisor import ErrorCode, Mode, Supervisor
+from diayn_ros.supervisor import Mode, Supervisor
 from diayn_serving import Model
 
 
 class Rig:
-    def __init__(self, model, sensor_hz=None):
+    def __init__(self, model, sensor_hz=None, **options):
         self.robot = robot = model.bundle.robot
         self.sensors = Sensors(model, 2.5)
-        self.supervisor = Supervisor(model, self.sensors)
+        self.supervisor = Supervisor(model, self.sensors, **options)
         self.interval = 1 / (sensor_hz or robot.rate_hz)
         self.now, self.stamp = 0.0, 100.0
         homes = {actuator.joint: actuator.home for actuator in robot.actuators}
         self.positions = {name: homes.get(name, 0.0) for name in robot.joint_names}
+        for joint in (joint for joint in robot.joints if None not in joint.range):
+            self.positions[joint.name] = float(np.clip(self.positions[joint.name], *joint.range))
         self.velocity, self.orientation, self.obedient = 0.0, [1, 0, 0, 0], True
         self.commands, self.results, self.odometry, self.feedback = [], [], None, None
         self.sense(3)
@@ -256,13 +259,34 @@ def test_an_arm_holds_its_pose_and_the_next_goal_starts_from_there(arm):
 
 
 EVENTS = ["start", "sense", "many", "wait", "cancel", "release", "reset", "jump", "nan", "heal"]
+EVENTS += ["leap", "stop", "stall", "imitate", "tip", "no imu", "repeat"]
 
 
-@given(st.booleans(), st.lists(st.sampled_from(EVENTS + ["start", "many"] * 2), max_size=40))
+@settings(max_examples=300)
+@given(
+    st.booleans(), st.lists(st.sampled_from(EVENTS + ["start", "many", "reset"] * 3), max_size=40)
+)
 def test_any_sequence_gives_safe_commands_and_one_result_a_goal(cheetah, quadruped, legs, events):
     rig, goals = Rig(quadruped if legs else cheetah), []
     for event in events:
+        faulted, sent = rig.supervisor.mode is Mode.FAULT, len(rig.commands)
         match event:
+            case "imitate":
+                goals.append(object())
+                rig.take(rig.supervisor.start_imitation(goals[-1], False, 10, rig.now))
+            case "leap":
+                rig.stamp += 50
+            case "stop":
+                rig.take(rig.supervisor.halt(ErrorCode.EMERGENCY_STOP, "Stop."))
+            case "stall":
+                rig.take(rig.supervisor.surrender())
+            case "tip":
+                rig.orientation, rig.positions["rooty"] = [0, 1, 0, 0], 3.0
+            case "no imu":
+                rig.sense(4, imu=False)
+            case "repeat":
+                rig.wait(1)
+                rig.send(rig.robot.joint_names, rig.stamp)
             case "start":
                 goals.append(object())
                 rig.start(goals[-1], str(len(goals) % 3), 10)
@@ -280,6 +304,12 @@ def test_any_sequence_gives_safe_commands_and_one_result_a_goal(cheetah, quadrup
                 rig.stamp -= 5
             case "nan" | "heal":
                 rig.velocity = np.nan if event == "nan" else 0.0
+                rig.orientation, rig.positions["rooty"] = [1, 0, 0, 0], 0.0
+        if faulted and event != "reset":
+            assert rig.supervisor.mode is Mode.FAULT
+            safe = [actuator.home * legs for actuator in rig.robot.actuators]
+            away = np.abs(np.reshape(rig.commands[max(sent - 1, 0) :], (-1, len(safe))) - safe)
+            assert (np.diff(away, axis=0) <= 0).all()
     rig.take(rig.supervisor.release())
 
     assert sorted(id(result.goal) for result in rig.results) == sorted(map(id, goals))
@@ -345,3 +375,83 @@ def test_odometry_is_needed_only_while_a_task_runs(quadruped_goto):
     assert rig.supervisor.mode is Mode.RUN
     rig.sense(1)
     assert rig.outcomes[-1] == ("task", ErrorCode.STALE_SENSORS, 12)
+
+
+def test_an_emergency_stop_before_any_goal_commands_nothing(quadruped):
+    rig = Rig(quadruped)
+    rig.take(rig.supervisor.halt(ErrorCode.EMERGENCY_STOP, "Pressed."))
+    rig.wait(5)
+    rig.start()
+    assert (rig.commands, rig.outcomes) == ([], [("goal", ErrorCode.FAULTED, 0)])
+
+
+@pytest.mark.parametrize(("rival", "last"), [(True, 1), (False, 0)])
+def test_it_falls_silent_for_a_rival_or_the_guard(rig, rival, last):
+    rig.start()
+    rig.sense(3)
+    halt = rig.supervisor.halt
+    rig.take(halt(ErrorCode.SECOND_PUBLISHER, "Two.") if rival else rig.supervisor.surrender())
+    rig.wait(5)
+    rig.sense(5)
+    assert np.reshape(rig.commands[3:], (-1, 6)).tolist() == [[0] * 6] * last
+
+
+def test_in_shadow_the_robot_need_not_follow_the_ramp(quadruped):
+    rig = Rig(quadruped, shadow=True)
+    rig.obedient = False
+    rig.positions[rig.robot.actuator_names[0]] += 0.5
+    rig.sense()
+    rig.start(steps=5)
+    rig.sense(60)
+    assert rig.outcomes == [("goal", ErrorCode.NONE, 5)]
+
+
+def test_a_slow_or_broken_imu_is_named_with_the_rest(quadruped):
+    rig = Rig(quadruped, obstacles=lambda: ["a rival"])
+    rig.orientation, rig.positions[rig.robot.actuator_names[0]] = [0, 0, 0, 0], 45.0
+    for _ in range(30):
+        rig.sense(imu=False)
+        rig.sense()
+    rig.start()
+    for cause in ("imu comes more slowly", "length 0", "is at 45", "degrees", "a rival"):
+        assert cause in rig.results[0].message
+
+
+def test_a_goal_from_rest_starts_with_a_fresh_history(arm):
+    rig, firsts = Rig(arm), []
+    rig.start(skill="2", steps=40)
+    rig.sense(70)
+    rig.obedient = False
+    rig.positions |= dict.fromkeys(rig.positions, 0.0)
+    for skill in ("1", "3", "1"):
+        rig.start(skill=skill, steps=1)
+        rig.sense()
+        firsts.append(rig.supervisor._execution.executor.last_action)
+        rig.sense()
+    assert firsts[0].tolist() == firsts[2].tolist() != firsts[1].tolist()
+
+
+def test_a_running_goal_keeps_its_version_and_the_next_takes_the_new_one(rig, cheetah):
+    new = Model("builtin:cheetah-hurdles")
+    rig.start("old", steps=5)
+    rig.sense(2)
+    rig.supervisor.adopt(new)
+    rig.sense(4)
+    rig.start_task(GoalPose(), "hurdles", steps=2)
+    rig.sense(3)
+    assert [(r.code, r.version) for r in rig.results] == [
+        (ErrorCode.NONE, model.bundle.version) for model in (cheetah, new)
+    ]
+
+
+def test_ten_thousand_goals_get_one_result_each(rig):
+    for goal, choice in enumerate(np.random.default_rng(0).integers(3, size=10_000).tolist()):
+        rig.start(goal, steps=1)
+        if choice == 0:
+            rig.take(rig.supervisor.cancel(goal))
+        rig.sense(2 * (choice == 1))
+    rig.take(rig.supervisor.release())
+    assert [result.goal for result in rig.results] == list(range(10_000))
+    assert {ErrorCode.NONE, ErrorCode.CANCELED, ErrorCode.PREEMPTED} <= {
+        result.code for result in rig.results
+    }

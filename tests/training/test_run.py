@@ -162,6 +162,8 @@ def test_every_curve_is_in_tensorboard_and_explained(arm_run, pytestconfig):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
+        (["ant", "--like", "builtin:hopper"], "another robot than hopper"),
+        (["ant", "--like", "builtin:ant", "--skills", "8"], "skills must be 16"),
         (["cheetah"], "half-cheetah, hopper"),
         (["gym:CartPole-v1"], "Discrete(2)"),
         (["ant", "--skills", 1], "skills: Input should be greater than or equal to 2"),

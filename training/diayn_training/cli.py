@@ -14,6 +14,7 @@ from diayn_serving.terminal import JsonFlag, new_app, print_json
 from diayn_training.errors import RunError
 
 if TYPE_CHECKING:
+    from diayn_serving.manifest import Manifest
     from diayn_training.evaluation.measure import Evaluation
     from diayn_training.plan import Budget
     from diayn_training.run import Run
@@ -65,13 +66,23 @@ def skills(
     ] = None,
     device: Device = None,
     settings: Changes = None,
+    like: Annotated[
+        str | None,
+        Option(metavar="OLD_BUNDLE", help="Keep the meaning of this bundle's numbers and names."),
+    ] = None,
     resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
 ) -> None:
     """Learn skills, and write OUT/bundle and OUT/report.html."""
+    from diayn_serving.bundle import Bundle
+    from diayn_serving.deployment.changes import compare
+
+    old = None if like is None else Bundle(like).manifest
     changes = _changes(settings, skills=skills, seed=seed, objective=objective, device=device)
-    run = _open_run(robot, out, minutes, steps, changes, resume)
+    run = _open_run(robot, out, minutes, steps, changes, resume, old)
     with _learned(run, "Stopped, and saved for --resume."):
         _print_evaluation(run.export())
+        if old and (faults := compare(old, Bundle(out / "bundle").manifest).faults):
+            print(f"warning: `diayn deploy` will refuse it as it is: {'; '.join(faults)}.")
 
 
 @app.command()
@@ -159,7 +170,9 @@ def _open_run(
     steps: int | None,
     changes: dict[str, Any],
     resume: bool,
+    old: "Manifest | None",
 ) -> "Run":
+    from diayn_training.likeness import settings_like
     from diayn_training.plan import DEFAULT_MINUTES, Budget, Plan, make_budget, make_settings
     from diayn_training.run import Run, read_plan
     from diayn_training.simulation.world import World
@@ -167,9 +180,13 @@ def _open_run(
     budget, label = make_budget(minutes, steps), Path(robot).name
     if not resume:
         budget = budget or Budget(minutes=DEFAULT_MINUTES)
-        plan = Plan(robot=label, settings=make_settings(changes), budget=budget)
-        return Run.create(out, plan, World.load(robot))
+        world = World.load(robot)
+        chosen = make_settings(settings_like(old, world, changes) if old else changes)
+        plan = Plan(robot=label, settings=chosen, budget=budget, like=old.skills if old else ())
+        return Run.create(out, plan, world)
     plan = read_plan(out)
+    if old and old.skills != plan.like:
+        raise RunError(f"The run in {out} was not started with that --like.")
     stored = plan.settings.model_dump() | {"robot": plan.robot}
     asked = make_settings(plan.settings.model_dump() | changes).model_dump() | {"robot": label}
     for key in (key for key in stored if stored[key] != asked[key] and key != "device"):

@@ -19,7 +19,7 @@ from diayn_training.export.writer import add_views, catalogue
 from diayn_training.objectives.task_reward import TaskReward
 from diayn_training.plan import Budget, make_recipe, make_settings
 from diayn_training.report.page import render_task_report
-from diayn_training.run import CHECKPOINT_FILE, read_plan
+from diayn_training.run import CHECKPOINT_FILE, planned_trainer, read_plan
 from diayn_training.session import Session, require_empty
 from diayn_training.settings import Settings
 from diayn_training.simulation.world import World
@@ -33,8 +33,9 @@ _FIXED = ("objective", "skills", "width")
 
 
 def restored_trainer(run: Path, world: World) -> Trainer:
-    settings = read_plan(run).settings.model_copy(update={"device": "cpu"})
-    trainer = Trainer(world, settings)
+    plan = read_plan(run)
+    settings = plan.settings.model_copy(update={"device": "cpu"})
+    trainer = planned_trainer(plan.model_copy(update={"settings": settings}), world)
     load_checkpoint(run / CHECKPOINT_FILE, trainer)
     return trainer
 

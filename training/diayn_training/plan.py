@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 from pydantic import PositiveFloat, PositiveInt, ValidationError, model_validator
 
 from diayn_serving.errors import one_line
-from diayn_serving.manifest import Recipe
+from diayn_serving.manifest import Recipe, Skill
 from diayn_serving.robot import Record
 from diayn_training.errors import RunError
 from diayn_training.objectives import OBJECTIVES
@@ -72,10 +72,12 @@ class Plan(Record):
     robot: str
     settings: Settings
     budget: Budget
+    like: tuple[Skill, ...] = ()
+    """The catalogue of the bundle whose numbers and names are to keep their meaning."""
 
     def recipe(self, steps: int) -> Recipe:
         defaults = make_settings({"objective": self.settings.objective})
-        words = ["skills", self.robot]
+        words = ["skills", self.robot, *(["--like", "OLD_BUNDLE"] if self.like else [])]
         return make_recipe(words, self.budget, self.settings, defaults, steps)
 
 

@@ -10,6 +10,7 @@ from diayn_training.checkpoint import checkpoint_bytes, load_checkpoint, save_ch
 from diayn_training.errors import RunError
 from diayn_training.evaluation.measure import Evaluation, evaluate
 from diayn_training.export.writer import bundle_files
+from diayn_training.objectives.likeness import Likeness
 from diayn_training.plan import Budget, Plan
 from diayn_training.report.page import render_report
 from diayn_training.session import Session, require_empty
@@ -31,11 +32,16 @@ def read_plan(folder: Path) -> Plan:
         raise RunError(f"{path} is damaged: {one_line(error)}") from error
 
 
+def planned_trainer(plan: Plan, world: World) -> Trainer:
+    objective = Likeness(world, plan.settings, plan.like) if plan.like else None
+    return Trainer(world, plan.settings, objective=objective)
+
+
 class Run(Session):
     """Make one with `create` or `resume`, then `learn` and `export`."""
 
     def __init__(self, folder: Path, plan: Plan, world: World) -> None:
-        self.plan, self.trainer = plan, Trainer(world, plan.settings)
+        self.plan, self.trainer = plan, planned_trainer(plan, world)
         super().__init__(folder, self.trainer, plan.budget)
 
     @classmethod
@@ -83,7 +89,8 @@ class Run(Session):
     def export(self) -> Evaluation:
         """Write the bundle and the report."""
         trainer, recipe = self.trainer, self.plan.recipe(self.trainer.steps)
-        files = bundle_files(trainer.world, trainer.policy, self.plan.settings, recipe)
+        names = [skill.name for skill in self.plan.like]
+        files = bundle_files(trainer.world, trainer.policy, self.plan.settings, recipe, names)
         bundle = self.write_bundle(files)
         evaluation, rollouts = evaluate(bundle, world=trainer.world)
         curves = self.history.curves

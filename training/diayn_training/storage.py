@@ -1,46 +1,25 @@
-"""Writing files so that a crash or a full disk never damages what was there."""
+"""A run's files, on a disk that may fill up."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from diayn_serving.atomic import atomically
 from diayn_training.errors import RunError
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
-    path.unlink(missing_ok=True)
 
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """A path at which to write a file or a folder, which then takes `target`'s place at once."""
-    draft = target.with_name(f".{target.name}.partial")
-    _remove(draft)
+    """As `atomically`, with a run's remedy for a failure."""
     try:
-        yield draft
-        for path in [*draft.glob("*"), draft]:
-            _sync(path)
-        draft.replace(target)
-        _sync(target.parent)
+        with atomically(target) as draft:
+            yield draft
     except OSError as error:
         raise RunError(
             f"Cannot write {target}: {error.strerror or error}. What was saved before is intact. "
             "Free some space, then continue with --resume."
         ) from error
-    finally:
-        _remove(draft)
 
 
 def require_space(folder: Path, needed: int) -> None:

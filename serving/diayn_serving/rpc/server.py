@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import grpc
 
+from diayn_serving.deployment.live import LiveModel
 from diayn_serving.errors import ServiceError
-from diayn_serving.local import Model
 from diayn_serving.rpc.service import SkillsService
 from diayn_serving.rpc.wire import MAX_MESSAGE_BYTES
 
@@ -44,7 +44,7 @@ def _checked_host(listen: str, allow_remote: bool) -> tuple[str, str]:
 
 
 async def serve(
-    model: Model, listen: str, on_ready: Callable[[str], None], allow_remote: bool = False
+    model: LiveModel, listen: str, on_ready: Callable[[str], None], allow_remote: bool = False
 ) -> None:
     """Answer until SIGINT or SIGTERM. `on_ready` gets the address; port 0 picks a free port."""
     host, port = _checked_host(listen, allow_remote)

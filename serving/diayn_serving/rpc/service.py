@@ -9,6 +9,7 @@ import grpc
 from google.protobuf.message import DecodeError, Message
 
 from diayn_serving.calls import Execution, Inference
+from diayn_serving.deployment.live import LiveModel
 from diayn_serving.errors import DiaynError, InvalidInputError, NotFoundError
 from diayn_serving.local import Model
 from diayn_serving.recording import Recording
@@ -63,8 +64,8 @@ def _start(model: Model, goal: pb.Goal) -> Execution:
 
 
 class SkillsService:
-    def __init__(self, model: Model) -> None:
-        self._default = model
+    def __init__(self, live: LiveModel) -> None:
+        self._live = live
 
     def handler(self) -> grpc.GenericRpcHandler:
         unary = grpc.unary_unary_rpc_method_handler
@@ -78,9 +79,10 @@ class SkillsService:
         return grpc.method_handlers_generic_handler(wire.SERVICE, methods)
 
     def _model(self, name: str) -> Model:
-        if name and name != (own := self._default.bundle.robot.name):
+        model = self._live.model
+        if name and name != (own := model.bundle.robot.name):
             raise NotFoundError(f"There is no model {name!r:.80}. This server has '{own}'.")
-        return self._default
+        return model
 
     async def get_model(self, content: bytes, _: Any) -> bytes:
         model = self._model(_parse(pb.GetModelRequest, content).model)

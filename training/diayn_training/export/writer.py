@@ -1,6 +1,7 @@
 """What goes into a bundle: the policy, and what rollouts of it show."""
 
 import copy
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -31,7 +32,7 @@ _PROBE_ROWS = 4
 
 
 def bundle_files(
-    world: World, policy: Policy, settings: Settings, recipe: Recipe
+    world: World, policy: Policy, settings: Settings, recipe: Recipe, names: Sequence[str] = ()
 ) -> dict[str, bytes]:
     """The content of every file of the bundle, by name. The same policy gives the same bytes."""
     policy, count = copy.deepcopy(policy).cpu(), settings.skills
@@ -41,7 +42,7 @@ def bundle_files(
 
     draft = Draft(world.files(), robot=world.robot, recipe=recipe)
     held_out = add_views(draft, world, act, settings)
-    draft.parts["skills"] = catalogue(world, held_out, count)
+    draft.parts["skills"] = catalogue(world, held_out, count, names)
     places = _probe_places(held_out, count)
     inputs = {"obs": held_out.observations[places], "skill": held_out.skills[places]}
     tensors = {name: torch.from_numpy(values) for name, values in inputs.items()}
@@ -87,7 +88,10 @@ def add_views(draft: Draft, world: World, act: BatchPolicy, settings: Settings) 
     return held_out
 
 
-def catalogue(world: World, rollouts: Rollouts, count: int) -> tuple[Skill, ...]:
+def catalogue(
+    world: World, rollouts: Rollouts, count: int, names: Sequence[str] = ()
+) -> tuple[Skill, ...]:
+    """Skills are named for what they do, unless `names` are given."""
     features = by_skill(rollouts.mean(rollouts.features), count)
     displacements = by_skill(rollouts.displacements, count)
     falls = by_skill(rollouts.fell.astype(float), count)
@@ -100,5 +104,5 @@ def catalogue(world: World, rollouts: Rollouts, count: int) -> tuple[Skill, ...]
             displacement=tuple(displacements[skill].round(4).tolist()),
             fall_rate=round(float(falls[skill]), 4),
         )
-        for skill, name in enumerate(name_skills(world, features, displacements))
+        for skill, name in enumerate(names or name_skills(world, features, displacements))
     )

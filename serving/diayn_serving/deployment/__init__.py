@@ -1,0 +1,1 @@
+"""Model repositories: immutable versions, and a pointer to the current one."""

@@ -6,7 +6,7 @@ skills poorly.
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, huber_loss
+from torch.nn.functional import cross_entropy, huber_loss, softplus
 
 from diayn_training.export.examples import Examples
 from diayn_training.learner import Learner
@@ -17,11 +17,13 @@ _BATCH, _BLURRED, _RATE = 448, 64, 1e-2
 _NOISE, _SWAPPED = 0.2, 0.7
 # In standard deviations of a column: errors below this may be a real sensor's, or rounding.
 _LEAST_ERROR = 0.02
+_FLAILING, _AIMLESS_WEIGHT = 64, 3.0
 
 
 class Discriminator(nn.Module):
     """Names the skill behind each state. To notice foreign motion, it also predicts the next
-    state, and how far off that prediction will be."""
+    state, and how far off that prediction will be. A gait can be as hard to predict as flailing
+    is, so it also says whether the state looks like one that random actions reach."""
 
     variances: Tensor
     most_expected: Tensor
@@ -29,7 +31,7 @@ class Discriminator(nn.Module):
 
     def __init__(self, columns: int, skills: int, width: int) -> None:
         super().__init__()
-        self.sizes = [skills, columns, 1]
+        self.sizes = [skills, columns, 1, 1]
         self.normaliser = Normaliser(columns)
         self.network = Mlp(columns, width, sum(self.sizes))
         self.register_buffer("variances", torch.ones(columns))
@@ -38,9 +40,10 @@ class Discriminator(nn.Module):
     def forward(self, obs: Tensor) -> tuple[Tensor, Tensor]:
         """(T, c) consecutive rows to log q(z | s), and the (T - 1,) surprise of each transition."""
         states = self.normaliser(obs)
-        logits, changes, expected = self.network(states).split(self.sizes, 1)
+        logits, changes, expected, aimless = self.network(states).split(self.sizes, 1)
         error = self.log_error(states[1:] - states[:-1] - changes[:-1])
-        return logits.log_softmax(1), error - expected[:-1, 0].minimum(self.most_expected)
+        surprise = error - expected[:-1, 0].minimum(self.most_expected)
+        return logits.log_softmax(1), surprise + _AIMLESS_WEIGHT * aimless[1:, 0].sigmoid()
 
     def log_error(self, misses: Tensor) -> Tensor:
         return ((misses.square() + _LEAST_ERROR**2) / self.variances).mean(1).log()
@@ -54,6 +57,7 @@ def fit_discriminator(
     before, after = (torch.from_numpy(x[:, columns]) for x in (examples.before, examples.after))
     model.normaliser.update(after)
     before, after = model.normaliser(before).contiguous(), model.normaliser(after).contiguous()
+    flailing = model.normaliser(torch.from_numpy(examples.flailing[:, columns])).contiguous()
     labels, settled = torch.from_numpy(examples.skills), torch.from_numpy(examples.settled)
     gaits = settled.nonzero()[:, 0] if settled.any() else torch.arange(len(labels))
     swappable = ~torch.tensor(telling) & any(telling)
@@ -69,9 +73,11 @@ def fit_discriminator(
         swap = swappable & (torch.rand(_BLURRED, len(columns)) < chances)
         blurred = torch.where(swap, before[others], before[own])
         states = before[rows]
-        run = learner(torch.cat([states, blurred + _NOISE * torch.randn_like(blurred)]))
-        logits, changes, expected = run.outputs.requires_grad_()[0].split(model.sizes, 1)
-        naming = cross_entropy(logits, labels[torch.cat([rows, own])])
+        blurred += _NOISE * torch.randn_like(blurred)
+        flails = flailing[torch.randint(len(flailing), (_FLAILING,))]
+        run = learner(torch.cat([states, blurred, flails]))
+        logits, changes, expected, aimless = run.outputs.requires_grad_()[0].split(model.sizes, 1)
+        naming = cross_entropy(logits[:-_FLAILING], labels[torch.cat([rows, own])])
         changes, wanted = changes[:_BATCH], after[rows] - states
         predicting = huber_loss(changes, wanted, delta=0.3)
         misses = wanted - changes.detach()
@@ -79,5 +85,6 @@ def fit_discriminator(
         errors = model.log_error(misses)
         model.most_expected.lerp_(errors.median(), 0.05)
         doubting = huber_loss(expected[:_BATCH, 0], errors)
-        learner.minimise(run, naming + 3 * predicting + 0.2 * doubting)
+        sorting = softplus(aimless[:_BATCH]).mean() + softplus(-aimless[-_FLAILING:]).mean()
+        learner.minimise(run, naming + 3 * predicting + 0.2 * (doubting + sorting))
     return model

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from diayn_serving.arrays import Bools, Floats, Ints
 from diayn_serving.columns import ColumnReader
@@ -24,6 +26,8 @@ class Examples:
     skills: Ints
     settled: Bools
     """Whether the skill has had time to reach its own f(s)."""
+    flailing: Floats
+    """Some states that random actions reached."""
 
 
 def gather_examples(
@@ -34,7 +38,27 @@ def gather_examples(
     rows: int,
     rng: np.random.Generator,
 ) -> Examples:
-    """About this many rows. A third of the robots keep one skill, and the rest keep changing."""
+    """About this many rows."""
+    actuators, own_units = world.robot.actuators, world.robot.command_mode == "none"
+    low, high = np.array([a.range if own_units else (-1.0, 1.0) for a in actuators]).T
+
+    def flail(observations: Floats, _: Ints) -> Floats:
+        return rng.uniform(low, high, (len(observations), len(actuators)))
+
+    before, after, labels, settled = _run(world, policy, skills, columns, rows, rng)
+    flailing = _run(world, flail, 1, columns, rows // 10, rng)[1]
+    return Examples(before, after, labels, settled, flailing)
+
+
+def _run(
+    world: World,
+    policy: BatchPolicy,
+    skills: int,
+    columns: Sequence[str],
+    rows: int,
+    rng: np.random.Generator,
+) -> list[NDArray[Any]]:
+    """A third of the robots keep one skill, and the rest keep changing."""
     robot = world.robot
     steps = max(2, round(_EPISODE_S * robot.rate_hz))
     size = skills * max(3, math.ceil(rows / steps / skills))
@@ -55,4 +79,4 @@ def gather_examples(
         before = after
         if step.restarted.any():
             before = read(simulation.sense(simulation.state()))
-    return Examples(*(np.concatenate(part) for part in zip(*log, strict=True)))
+    return [np.concatenate(part) for part in zip(*log, strict=True)]

@@ -9,7 +9,7 @@ from diayn_skills.msg import Heartbeat
 from std_msgs.msg import UInt64
 
 from diayn_ros.guard import ALARM, HEARTBEAT
-from diayn_ros.output import Output
+from diayn_ros.output import Output, Posture
 
 PERIOD_S = 0.02
 
@@ -23,12 +23,9 @@ class Pulse:
         timeout_s: float,
         on_alarm: Callable[[], None],
     ) -> None:
-        plan: list[list[float]] = [
-            [] if x is None else x[order].tolist() for x in output.rest_plan()
-        ]
-        self._message = Heartbeat(
-            timeout_s=timeout_s, period_s=output.period_s, target=plan[0], step=plan[1]
-        )
+        self._output, self._order = output, order
+        self._posture: Posture | None = None
+        self._message = Heartbeat(timeout_s=timeout_s, period_s=output.period_s)
         self._sent_s, self._on_alarm = time.monotonic(), on_alarm
         self.publisher = node.create_publisher(Heartbeat, HEARTBEAT, 1)
         self.subscription = node.create_subscription(UInt64, ALARM, self._hear, 1)
@@ -62,6 +59,12 @@ class Pulse:
             self.beat()
 
     def beat(self) -> None:
+        if self._posture is not self._output.posture:
+            self._posture, message = self._output.posture, self._message
+            message.target, message.step = (
+                [] if part is None else part[self._order].tolist()
+                for part in self._output.rest_plan()
+            )
         self._sent_s = time.monotonic()
         self.publisher.publish(self._message)
 

@@ -1,5 +1,7 @@
 """What is sent to the joints, and how fast that may change. No ROS in here."""
 
+from enum import Enum
+
 import numpy as np
 
 from diayn_serving.arrays import Floats
@@ -7,6 +9,13 @@ from diayn_serving.local import Model
 
 _GENTLE_SPEED = {"rad": 1.0, "m": 0.1}
 _HOME_TOLERANCE = {"rad": 0.35, "m": 0.05}
+
+
+class Posture(Enum):
+    UNCHECKED = "unchecked"
+    """On the way to the home pose, from wherever it lay."""
+    UP = "up"
+    FALLEN = "fallen"
 
 
 class Output:
@@ -21,6 +30,7 @@ class Output:
         self._most = robot.period_s * np.array([a.rate_limit or np.inf for a in robot.actuators])
         self._gentle = np.minimum(self._most, [robot.period_s * _GENTLE_SPEED[u] for u in units])
         self._tolerance = np.array([_HOME_TOLERANCE[unit] for unit in units])
+        self.posture = Posture.UNCHECKED
         self.last: Floats = np.zeros(len(units))
 
     def take_over(self, joint_positions: Floats) -> None:
@@ -28,6 +38,7 @@ class Output:
         measured = joint_positions[self._map.joint_index]
         limits = [self._robot.joints[index].range for index in self._map.joint_index]
         low, high = np.array(limits, float).T
+        self.posture = Posture.UNCHECKED
         self.last = np.fmin(np.fmax(measured, low), high)
 
     def _towards(self, target: Floats, most: Floats) -> Floats:
@@ -35,6 +46,7 @@ class Output:
         return self.last
 
     def follow(self, command: Floats) -> Floats:
+        self.posture = Posture.UP
         return self._towards(command, self._most)
 
     def go_home(self) -> Floats:
@@ -44,7 +56,10 @@ class Output:
         """The safe command, or None for the last one, and the most for a step there, if any."""
         if self._robot.rest == "zero_effort":
             return np.zeros_like(self._home), None
-        return self._home if self._robot.rest == "home" else None, self._gentle
+        if self._robot.rest == "hold" or self.posture is Posture.UNCHECKED:
+            return None, self._gentle
+        # A walker that is slow to put its feet down topples.
+        return self._home, self._most if self.posture is Posture.UP else self._gentle
 
     def rest(self) -> Floats:
         """The safe command. It depends on no sensor."""

@@ -7,17 +7,16 @@ from typing import Generic
 
 from diayn_ros.decisions import Decision, ErrorCode, Result, Token
 from diayn_ros.frames import GoalPose, WrongFrameError, resolve
-from diayn_ros.output import Output
+from diayn_ros.output import Output, Posture
 from diayn_ros.sensors import Sensors
 from diayn_serving.arrays import Floats
 from diayn_serving.calls import Inference
 from diayn_serving.catalogue import STAND
 from diayn_serving.errors import InvalidInputError, NotFoundError
-from diayn_serving.executor import Outcome
+from diayn_serving.executor import MAX_STEPS, Outcome
 from diayn_serving.local import LocalExecution, Model
 from diayn_serving.pilots import Imitator
 
-_BRAKING_S = 1.0
 _SETTLING_S = 0.3
 
 
@@ -53,7 +52,7 @@ class Supervisor(Generic[Token]):
         self.output = Output(model)
         self._goal: Token | None = None
         self._execution: LocalExecution | None = None
-        """The goal's or, with no goal, that of the skill that brings the robot to a stand."""
+        """The goal's or, with no goal, that of the skill in which a walker stands."""
         self._jumps = sensors.jumps
         self._tick_s = self._rested_s = -math.inf
         self._settling = 0
@@ -103,7 +102,7 @@ class Supervisor(Generic[Token]):
             return refuse(ErrorCode.FAULTED, f"Stopped until ~/reset is called. {self.fault}")
         running, needs = self._execution, self._sensors.needs_of(execution.executor.pilot.columns)
         before, self._sensors.needs = self._sensors.needs, needs
-        if problems := self._sensors.stale(now_s) if running else self.problems(now_s):
+        if problems := self.problems(now_s) if self._goal is None else self._sensors.stale(now_s):
             self._sensors.needs = before
             return refuse(ErrorCode.NOT_READY, f"Not ready: {'; '.join(problems)}.")
         if running is None:
@@ -239,11 +238,14 @@ class Supervisor(Generic[Token]):
         # A goal ends one tick after its last action, which so gets its whole period.
         reply = execution.exchange(self._sensors.state())
         if reply.outcome is Outcome.FELL:
+            self.output.posture = Posture.FALLEN
             return self.halt(ErrorCode.FELL, "The robot fell.")
-        if reply.command is None and reply.outcome is Outcome.TIMED_OUT:
-            return self._end(ErrorCode.TIMED_OUT, f"Timed out after {reply.steps_done} steps.")
         if reply.command is None:
-            return self._end(ErrorCode.NONE, "")
+            late = reply.outcome is Outcome.TIMED_OUT
+            why = ErrorCode.TIMED_OUT, f"Timed out after {reply.steps_done} steps."
+            ended = self._end(*why) if late else self._end(ErrorCode.NONE, "")
+            standing = self._run(self._execution) if self._execution else ended
+            return Decision(standing.command, results=ended.results)
         goal = self._goal
         feedback = None if goal is None else (goal, reply.progress, reply.steps_done)
         return Decision(self.output.follow(reply.command), feedback)
@@ -264,10 +266,9 @@ class Supervisor(Generic[Token]):
             self.commanding = False
             return Decision(results=results)
         stands = self._robot.rest == "home" and STAND in self._model.bundle.skill_names
-        if results and ended and stands:
-            # Stiff legs would trip a robot that is still moving.
-            steps = math.ceil(_BRAKING_S * self._robot.rate_hz)
-            self._execution = self._model.execute(STAND, steps)
+        if ended and stands:
+            # Legs that stiffen in the home pose can topple a robot, even one that has stood.
+            self._execution = self._model.execute(STAND, MAX_STEPS)
             self._execution.executor.last_action = ended.executor.last_action
             return Decision(results=results)
         return Decision(self.output.rest(), results=results)

@@ -230,18 +230,30 @@ def test_a_joint_that_does_not_follow_the_ramp_is_a_fault(quadruped):
     assert "fl_knee" in rig.results[0].message
 
 
-def test_a_walker_comes_to_a_stand_and_then_to_its_home_pose(quadruped):
+def test_a_walker_rests_in_its_stand_skill_with_no_gap(quadruped):
     rig = Rig(quadruped)
     rig.start(steps=5)
-    rig.sense(30)
+    rig.sense(300)
     assert rig.outcomes == [("goal", ErrorCode.NONE, 5)]
-    before = len(rig.commands)
-    rig.sense(10)
-    assert len(rig.commands) == before + 10
-    rig.sense(50)
-    rig.wait(100)
-    assert rig.commands[-1].tolist() == [0.7, -1.4] * 4
-    assert len(rig.results) == 1
+    assert (len(rig.commands), rig.supervisor.mode) == (300, Mode.REST)
+    assert rig.supervisor.skill == "stand"
+
+
+@pytest.mark.parametrize(
+    ("steps", "fallen", "most"), [(5, False, 0), (99, False, 1), (99, True, 0.02)]
+)
+def test_a_stop_is_quick_only_for_a_walker_that_is_up(quadruped, steps, fallen, most):
+    rig = Rig(quadruped)
+    rig.positions["fl_knee"] = -1.8
+    rig.sense()
+    rig.start()
+    rig.sense(steps)
+    rig.supervisor.output.last = last = rig.commands[-1] + 0.1
+    if fallen:
+        rig.orientation = [0, 1, 0, 0]
+        rig.sense()
+    rig.take(rig.supervisor.halt(ErrorCode.EMERGENCY_STOP, "Pressed."))
+    assert rig.commands[-1] == pytest.approx(np.clip([0.7, -1.4] * 4, last - most, last + most))
 
 
 def test_an_arm_holds_its_pose_and_the_next_goal_starts_from_there(arm):

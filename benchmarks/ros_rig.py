@@ -28,6 +28,8 @@ class Rig(ExitStack[Any]):
         self.executor = SingleThreadedExecutor()
         self.executor.add_node(self.node)
         self.skills = ActionClient(self.node, ExecuteSkill, "diayn/execute_skill")
+        self.callback(self.node.destroy_node)
+        self.callback(self.skills.destroy)
         self._services: dict[str, Any] = {}
 
     def start(self, *words: object, **options: Any) -> subprocess.Popen[Any]:
@@ -55,7 +57,12 @@ class Rig(ExitStack[Any]):
         if name not in self._services:
             self._services[name] = self.node.create_client(Trigger, name)
         self.until(self._services[name].service_is_ready)
-        return self.wait(self._services[name].call_async(Trigger.Request()))
+        # A server that has not yet discovered this client drops its answer.
+        while True:
+            answer = self._services[name].call_async(Trigger.Request())
+            self.executor.spin_until_future_complete(answer, 2.0)
+            if answer.done():
+                return answer.result()
 
     def ready(self, guarded: bool = False) -> None:
         while not (said := self.call("diayn/preflight")).success or (

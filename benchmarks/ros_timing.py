@@ -55,7 +55,7 @@ class Driver(Rig):
         self._messages.append((node.create_publisher(JointState, "joint_states", 5), joints))
         self.sent: list[float] = []
         self.commands: list[tuple[float, list[float]]] = []
-        node.create_subscription(Float64MultiArray, "commands", self._hear, 100)
+        self.subscription = node.create_subscription(Float64MultiArray, "commands", self._hear, 100)
         self.timer = node.create_timer(1 / rate_hz, self._publish)
 
     def _hear(self, message: Float64MultiArray, info: Any) -> None:
@@ -119,7 +119,11 @@ def stopping(fault: str, number: int) -> float:
         else:
             since_s = time.time()
             node.send_signal(signal.Signals[fault])
+        heard = driver.subscription.get_publisher_count()
         driver.pause(0.4)
+        if all(any(command) for _, command in driver.commands):
+            print(f"Late, with {heard} publishers matched and {len(driver.commands)} commands.")
+            driver.pause(5)
         safe = (time_s for time_s, command in driver.commands if not any(command))
         return next(safe, math.inf) - since_s
 
@@ -136,7 +140,7 @@ def main() -> None:
         return echo(options.bundle)
     for rate_hz in (RATE_HZ, 1000) if options.only != "stopping" else ():
         latency(options.bundle, rate_hz)
-    for fault in ("stale", "SIGKILL", "SIGSTOP") if options.only != "latency" else ():
+    for fault in ("SIGKILL", "SIGSTOP", "stale") if options.only != "latency" else ():
         times = [1e3 * stopping(fault, number) for number in range(STOPS)]
         print(f"{fault}: the safe command after {min(times):.0f} to {max(times):.0f} ms")
     return None

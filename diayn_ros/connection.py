@@ -158,7 +158,9 @@ class Connection:
             self.carry_out(supervisor.halt(ErrorCode.SECOND_PUBLISHER, f"{rivals[0]}."))
         if self._surveys % _SURVEYS_IN_A_REPORT:
             return
-        warnings = self.preflight() + ["no diayn-guard is running"] * self.unguarded
+        # The check takes milliseconds, and what matters of it is a fault while a policy runs.
+        warnings = [] if supervisor.skill else self.preflight()
+        warnings += ["no diayn-guard is running"] * self.unguarded
         warnings += [self._live.problem] * bool(self._live.problem)
         interval_s = self.sensors.interval_s
         self._status.diagnose(

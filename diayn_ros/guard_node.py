@@ -11,7 +11,7 @@ from std_msgs.msg import Float64MultiArray, UInt64
 
 from diayn_ros.guard import ALARM, COMMANDS, HEARTBEAT, Beat, Guard
 
-_POLL_S = 0.005
+_POLL_S = 0.01
 
 
 class GuardNode(Node):  # type: ignore[misc]

@@ -24,6 +24,9 @@ def _others(node: Any, endpoints: Iterable[Any]) -> list[Any]:
 def rivals(node: Any, publisher: Any) -> list[str]:
     """A problem, if anything else publishes on this publisher's topic."""
     topic = publisher.topic_name
+    # Counting is far quicker than listing, and this runs beside the control loop.
+    if node.count_publishers(topic) == 1 + node.count_publishers(node.resolve_topic_name(ALARM)):
+        return []
     names = [_name(e) for e in _others(node, node.get_publishers_info_by_topic(topic))]
     if (own := node.get_fully_qualified_name()) in names:
         names.remove(own)

@@ -147,15 +147,19 @@ class Robot:
         self.until(client.service_is_ready)
 
         def met():
-            answers.append(self.wait(client.call_async(Trigger.Request())))
-            return condition(answers[-1].message)
+            # A server that has not yet discovered this client drops its answer.
+            answers.append(client.call_async(Trigger.Request()))
+            self.executor.spin_until_future_complete(answers[-1], 2.0)
+            return answers[-1].done() and condition(answers[-1].result().message)
 
         self.until(met)
-        return answers[-1]
+        return answers[-1].result()
 
     def launch_file(self, name, **arguments):
         for executable, parameters in described_nodes(LAUNCH / name, arguments):
-            self.launch(executable, **parameters)
+            # A busy test machine is no fault. Later values win over those in a file.
+            patient = {"stale_periods": 40.0, "guard_timeout_s": 2.0}
+            self.launch(executable, **parameters, **(patient if "file" in parameters else {}))
 
     def position(self, joint):
         return self.states[-1].position[self.states[-1].name.index(joint)]

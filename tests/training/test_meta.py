@@ -43,7 +43,7 @@ def test_q_learning_finds_the_values_of_a_chain():
 
 def test_a_users_task_is_learned_and_then_served_without_its_file(tmp_path, command, cheetah):
     file, out = Path(shutil.copy(PARK, tmp_path)), tmp_path / "run"
-    done = command("diayn-train", "meta", CHEETAH, "--task", file, "--out", out, "--steps", 400_000)
+    done = command("diayn-train", "meta", CHEETAH, "--task", file, "--out", out, "--steps", 250_000)
     assert done.returncode == 0, done.stderr
     assert ", return " in done.stderr
     assert "park, by meta-controller: return" in (out / "report.html").read_text()

@@ -4,13 +4,13 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from diayn_ros.process import declare
+from diayn_ros.process import MODEL_HELP, declare
 from diayn_ros.rotations import Mount
 from diayn_serving.errors import InvalidInputError
 from diayn_serving.local import Model
 
 _DESCRIBED = {
-    "model": ("", "A bundle's folder, a repository, or builtin:NAME."),
+    "model": ("", MODEL_HELP),
     "command_joints": ([""], "The controller's joint order. Empty is the bundle's."),
     "stale_periods": (2.5, "The age, in control periods, at which a sensor is stale."),
     "guard_timeout_s": (0.075, "For how long the node may be silent before the guard steps in."),

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from diayn_serving.named_state import is_rotation
+
 Vector = Sequence[float]
 
 
@@ -26,7 +28,7 @@ def _heading(w: float, x: float, y: float, z: float) -> float:
 
 def in_odometrys_frame(imu: Vector, odometry: Vector) -> Vector:
     """The IMU's tilt with the odometry's heading: an IMU counts its own from anywhere."""
-    if not 0.8 < math.hypot(*odometry) < 1.2:
+    if not is_rotation(odometry):
         return odometry
     turn = _heading(*odometry) - _heading(*imu)
     return _product(_about(2, math.remainder(turn, math.tau)), imu)

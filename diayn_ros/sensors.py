@@ -10,7 +10,7 @@ from typing import Any
 from diayn_ros.rotations import in_odometrys_frame
 from diayn_serving.columns import ColumnReader
 from diayn_serving.local import Model
-from diayn_serving.named_state import NamedState
+from diayn_serving.named_state import NamedState, is_rotation
 from diayn_serving.ros_messages import IMU, ODOMETRY
 
 WORLD_FRAME, BASE_FRAME = "odom", "base_link"
@@ -219,7 +219,8 @@ class Sensors:
             for field in sorted(_TOPIC_FIELDS[topic])
             if not all(map(math.isfinite, reading.values[field]))
         ]
-        if not 0.8 < (length := math.hypot(*reading.values["orientation"])) < 1.2:
+        if not is_rotation(orientation := reading.values["orientation"]):
+            length = math.hypot(*orientation)
             problems.append(f"the orientation on {topic} has length {length:.3g}, not 1")
         if f"/{topic}" in self._vital and reading.interval_s > 1.3 * self._robot.period_s:
             problems.append(

@@ -241,9 +241,10 @@ class Supervisor(Generic[Token]):
             self.output.posture = Posture.FALLEN
             return self.halt(ErrorCode.FELL, "The robot fell.")
         if reply.command is None:
-            late = reply.outcome is Outcome.TIMED_OUT
-            why = ErrorCode.TIMED_OUT, f"Timed out after {reply.steps_done} steps."
-            ended = self._end(*why) if late else self._end(ErrorCode.NONE, "")
+            if reply.outcome is Outcome.TIMED_OUT:
+                ended = self._end(ErrorCode.TIMED_OUT, f"Timed out after {reply.steps_done} steps.")
+            else:
+                ended = self._end(ErrorCode.NONE, "")
             standing = self._run(self._execution) if self._execution else ended
             return Decision(standing.command, results=ended.results)
         goal = self._goal

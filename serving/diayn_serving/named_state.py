@@ -1,7 +1,7 @@
 """Robot state from outside, with its joints matched by name."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,6 +52,11 @@ def checked_vector(values: ArrayLike | None, size: int, what: str) -> Floats | N
     return vector
 
 
+def is_rotation(quaternion: Iterable[float]) -> bool:
+    """Near enough to length 1 to be a sensor's estimate, and not a field that was left empty."""
+    return 0.8 < math.hypot(*quaternion) < 1.2
+
+
 class StateMapper:
     """Puts named state in the robot's order."""
 
@@ -78,7 +83,8 @@ class StateMapper:
             return None if vector is None else np.append(vector, np.nan)[order]
 
         orientation = checked_vector(named.orientation, 4, "orientation")
-        if orientation is not None and not 0.8 < (length := math.hypot(*orientation)) < 1.2:
+        if orientation is not None and not is_rotation(orientation):
+            length = math.hypot(*orientation)
             raise InvalidInputError(f"The state's orientation has length {length:.3g}, not 1.")
         return RobotState(
             stamp_s=named.stamp_s,

@@ -82,6 +82,11 @@ class Robot(Record):
         return [actuator.joint for actuator in self.actuators]
 
     @property
+    def action_ranges(self) -> list[tuple[float, float]]:
+        """Within ±1, but a Gymnasium environment's actions are in its own units."""
+        return [a.range if self.command_mode == "none" else (-1.0, 1.0) for a in self.actuators]
+
+    @property
     def observation_names(self) -> list[str]:
         return [column.name for column in self.observation]
 

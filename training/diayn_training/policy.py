@@ -58,8 +58,7 @@ class Policy(nn.Module):
         self._gain = smoothing_gain
         names = robot.observation_names
         history = [f"{joint}.action" for joint in robot.actuator_names if smoothing_gain < 1]
-        own_units = robot.command_mode == "none"
-        low, high = torch.tensor([a.range if own_units else (-1.0, 1.0) for a in robot.actuators]).T
+        low, high = torch.tensor(robot.action_ranges).T
         self.register_buffer("codes", codes)
         self.register_buffer("last_action", torch.tensor([names.index(n) for n in history]).long())
         self.register_buffer("centre", (low + high) / 2)

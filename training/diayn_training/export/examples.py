@@ -39,11 +39,10 @@ def gather_examples(
     rng: np.random.Generator,
 ) -> Examples:
     """About this many rows."""
-    actuators, own_units = world.robot.actuators, world.robot.command_mode == "none"
-    low, high = np.array([a.range if own_units else (-1.0, 1.0) for a in actuators]).T
+    low, high = np.array(world.robot.action_ranges).T
 
     def flail(observations: Floats, _: Ints) -> Floats:
-        return rng.uniform(low, high, (len(observations), len(actuators)))
+        return rng.uniform(low, high, (len(observations), len(low)))
 
     before, after, labels, settled = _run(world, policy, skills, columns, rows, rng)
     flailing = _run(world, flail, 1, columns, rows // 10, rng)[1]

@@ -22,6 +22,7 @@ class Anchors(nn.Module):
 
     points: Tensor
     turns: Tensor
+    origin: Tensor
     scale: Tensor
 
     def __init__(self, skills: int, dimensions: int) -> None:
@@ -31,7 +32,7 @@ class Anchors(nn.Module):
 
     def normalise(self, features: Tensor) -> Tensor:
         """(N, d), from rows that start with f(s)."""
-        raise NotImplementedError
+        return (features[:, : len(self.origin)] - self.origin) / self.scale
 
     def place(self, explored: Tensor) -> None:
         """Called once, with (N, d) values of f(s) that random actions reached."""
@@ -43,8 +44,6 @@ class Anchors(nn.Module):
 class PlaceAnchors(Anchors):
     """For any bounded f(s): the start, and places far apart among those that can be reached."""
 
-    origin: Tensor
-
     def __init__(self, world: World, settings: Settings) -> None:
         super().__init__(settings.skills, len(world.features))
         self.register_buffer("origin", torch.zeros(len(world.features)))
@@ -52,9 +51,6 @@ class PlaceAnchors(Anchors):
         self._start = torch.tensor(world.at_start([column.name for column in world.features]))
         units = {column.unit for column in world.features}
         self._comparable = len(units) == 1 and "" not in units
-
-    def normalise(self, features: Tensor) -> Tensor:
-        return (features[:, : len(self.origin)] - self.origin) / self.scale
 
     def place(self, explored: Tensor) -> None:
         variance = explored.var(0, correction=0) + 1e-12

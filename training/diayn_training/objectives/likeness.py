@@ -19,8 +19,6 @@ _PULL = 4.0
 class _KeptAnchors(Anchors):
     """Each is where its skill's f(s) was, and stays there."""
 
-    origin: Tensor
-
     def __init__(self, world: World, skills: Sequence[Skill]) -> None:
         features = torch.tensor([list(skill.features.values()) for skill in skills])
         places = features[:, : features.shape[1] - world.turns]
@@ -30,9 +28,6 @@ class _KeptAnchors(Anchors):
         self.register_buffer("scale", reach)
         self.points.copy_(self.normalise(places))
         self.turns.copy_(features[:, -1] * world.turns)
-
-    def normalise(self, features: Tensor) -> Tensor:
-        return (features[:, : len(self.origin)] - self.origin) / self.scale
 
 
 class Likeness(Anchored):

@@ -6,8 +6,10 @@ import shutil
 from pathlib import Path
 
 import yaml
+from diayn_skills.msg import Catalogue
+from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from diayn_serving.bundle import Bundle
+from diayn_serving.bundle import Bundle, locate
 
 ROOT = Path(__file__).parents[2]
 
@@ -17,6 +19,12 @@ def test_the_guide_works(robot, command, tmp_path, monkeypatch):
     shutil.copy(ROOT / "tests/models/arm.xml", tmp_path)
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/guide.md").read_text(), re.DOTALL)
     quick, versions = "--steps 150000 --set discriminator_updates=300", []
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    catalogues = robot.listen_to(Catalogue, "diayn/catalogue", latched)
+
+    def is_current():
+        return catalogues and catalogues[-1].model_version == locate("models").name
+
     for line in "".join(blocks).replace("--minutes 2", quick).splitlines():
         match words := shlex.split(line):
             case ["ros2", "launch", "diayn_skills", file, *arguments]:
@@ -30,6 +38,7 @@ def test_the_guide_works(robot, command, tmp_path, monkeypatch):
                 robot.preflight(lambda message: message == "Ready.")
             case ["ros2", "action", "send_goal", "/diayn/execute_skill", _, goal]:
                 robot.listen(50)
+                robot.until(is_current)
                 result = robot.run(**yaml.safe_load(goal))
                 assert (result.error_msg, result.steps_done) == ("", 50)
                 versions.append(result.model_version)

@@ -146,6 +146,7 @@ def test_the_example_configuration_commands_in_the_controllers_order(robot, arm_
     robot.launch("diayn-sim", bundle)
     robot.launch_file("node.launch.xml", model=str(bundle), params_file=file, commands=topic)
     robot.preflight(lambda message: message == "Ready.")
+    robot.listen(5)
     robot.send(0, 5)
     robot.until(lambda: sent)
     pose = [robot.position(joint) for joint in ("elbow", "shoulder", "pan")]

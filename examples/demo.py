@@ -20,7 +20,7 @@ from sensor_msgs.msg import JointState
 from diayn_serving import Client, Model
 
 COMMANDS = Path(sys.executable).parent
-STEPS = 100
+STEPS = 300
 
 
 @contextmanager

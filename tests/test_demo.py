@@ -21,5 +21,5 @@ def test_the_demo_names_the_skill_that_it_ran(fastest):
     )
     assert done.returncode == 0, done.stderr
     assert "Using builtin:half-cheetah" in done.stdout
-    assert f"{fastest.name} ran 100 steps" in done.stdout
+    assert f"{fastest.name} ran 300 steps" in done.stdout
     assert f"that motion was {fastest.name}, " in done.stdout

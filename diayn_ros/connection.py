@@ -34,7 +34,8 @@ class Connection:
     def __init__(self, node: Any, report: Callable[[Decision[Goal]], None], stop: Any) -> None:
         """`report` takes feedback and results. `stop` is the emergency stop's subscription."""
         self._node, self._report, self._stop = node, report, stop
-        self._live = LiveModel(given_model(node), lambda news: node.get_logger().warning(news))
+        device, log = node.get_parameter("device").value, node.get_logger()
+        self._live = LiveModel(given_model(node), lambda news: log.warning(news), device)
         self.model = model = self._live.model
         try:
             self._given = given = read_parameters(node, model)

@@ -11,6 +11,7 @@ from diayn_serving.local import Model
 
 _DESCRIBED = {
     "model": ("", MODEL_HELP),
+    "device": ("cpu", "cpu or cuda. Single steps are faster on the CPU."),
     "command_joints": ([""], "The controller's joint order. Empty is the bundle's."),
     "stale_periods": (2.5, "The age, in control periods, at which a sensor is stale."),
     "guard_timeout_s": (0.075, "For how long the node may be silent before the guard steps in."),

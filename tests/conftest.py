@@ -5,7 +5,8 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import closing
+import time
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -78,24 +79,65 @@ def start():
     return run
 
 
-def _serve(start, model):
-    arguments = "serve", model, "--listen", "127.0.0.1:0"
-    with start("diayn", *arguments, stdout=subprocess.PIPE) as process:
-        yield process.stdout.readline().split()[-1]
-        assert process.poll() is None, "the server must outlive every bad request"
-        process.terminate()
-    assert process.returncode == 0
+@pytest.fixture(scope="session")
+def serving(start, tmp_path_factory):
+    """A `with` block around `diayn serve`. Its process has an `address`, and its log's `events`."""
+
+    @contextmanager
+    def run(*arguments, **options):
+        log, words = tmp_path_factory.mktemp("server") / "log", ("--listen", "127.0.0.1:0")
+        with (
+            log.open("w") as errors,
+            start(
+                "diayn",
+                "serve",
+                *words,
+                *arguments,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                **options,
+            ) as process,
+        ):
+            try:
+                line = process.stdout.readline()
+                assert line, log.read_text()
+                process.address = line.split()[-1]
+                process.events = lambda: list(map(json.loads, log.read_text().split("\n")[:-1]))
+                yield process
+                process.terminate()
+                assert process.wait(30) == 0, "the server must outlive every bad request"
+                assert [e for e in process.events() if e["event"] == "failure"] == []
+            finally:
+                process.kill()
+
+    return run
 
 
 @pytest.fixture(scope="session")
-def server(start):
+def server(serving):
     """The address of `diayn serve builtin:half-cheetah`."""
-    yield from _serve(start, "builtin:half-cheetah")
+    with serving("builtin:half-cheetah") as process:
+        yield process.address
 
 
 @pytest.fixture(scope="session")
-def ant_server(start):
-    yield from _serve(start, "builtin:ant-waypoints")
+def ant_server(serving):
+    with serving("builtin:ant-waypoints") as process:
+        yield process.address
+
+
+@pytest.fixture(scope="session")
+def eventually():
+    """Waits for a condition, and gives its value."""
+
+    def wait(condition):
+        for _ in range(600):
+            if value := condition():
+                return value
+            time.sleep(0.05)
+        raise AssertionError("it never happened")
+
+    return wait
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,11 @@ Bools = NDArray[np.bool_]
 CHUNK_ROWS = 2048
 
 
+def all_finite(values: Floats) -> bool:
+    # For a robot's few numbers, `.all()` takes several times as long as the test itself.
+    return b"\0" not in np.isfinite(values).tobytes()
+
+
 def as_rows(values: ArrayLike, what: str) -> NDArray[Any]:
     """`values` as numbers of shape (d,) or (N, d), and not empty. `what` names them in errors."""
     try:
@@ -43,7 +48,7 @@ def checked_rows(values: ArrayLike, names: Sequence[str], what: str) -> Floats:
     if given.dtype != np.float32:
         with np.errstate(over="ignore"):
             rows = given.astype(np.float32)
-    if not np.isfinite(rows).all():
+    if not all_finite(rows):
         index = tuple(np.argwhere(~np.isfinite(rows))[0])
         where = f" in row {index[0]}" if rows.ndim == 2 else ""
         raise InvalidInputError(

@@ -8,9 +8,15 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from diayn_serving.arrays import Floats, Ints
+from diayn_serving.arrays import Floats, Ints, all_finite
 from diayn_serving.deployment.pointer import VERSIONS, is_repository, read_history
-from diayn_serving.errors import BundleError, InvalidInputError, NotFoundError, one_line
+from diayn_serving.errors import (
+    BundleError,
+    DeviceError,
+    InvalidInputError,
+    NotFoundError,
+    one_line,
+)
 from diayn_serving.graph import open_graph
 from diayn_serving.manifest import (
     FORMAT_VERSION,
@@ -70,12 +76,13 @@ def read_manifest(folder: Path) -> Manifest:
 class Bundle:
     """A bundle whose hashes and test vectors have been checked. Threads may share it."""
 
-    def __init__(self, source: str | Path) -> None:
-        self.path = locate(source)
+    def __init__(self, source: str | Path, device: str = "cpu") -> None:
+        self.path, self._device = locate(source), device
         self.manifest = read_manifest(self.path)
         self.robot = self.manifest.robot
         self.version = self.manifest.version
         self.skill_names = [skill.name for skill in self.manifest.skills]
+        self._skill_ids = list(np.arange(len(self.skill_names), dtype=np.int64)[:, None])
         self._graphs = {probe.file: self._open(probe) for probe in self.manifest.test_vectors}
         for name in self.manifest.files.keys() - self._graphs.keys():
             self.read(name)
@@ -96,10 +103,16 @@ class Bundle:
 
     def policy(self, observations: Floats, skills: Ints) -> Floats:
         """Finite (N, actuators) actions, for checked float32 (N, d) rows and int64 (N,) skills."""
-        actions = self._graphs[POLICY_FILE].run(None, {"obs": observations, "skill": skills})[0]
-        if not np.isfinite(actions).all():
+        actions = self._graphs[POLICY_FILE].run(
+            ["actions"], {"obs": observations, "skill": skills}
+        )[0]
+        if not all_finite(actions):
             raise InvalidInputError("The observation is too large: the action is not finite.")
         return actions
+
+    def action(self, observation: Floats, skill: int) -> Floats:
+        """As `policy`, for one row."""
+        return self.policy(observation[None], self._skill_ids[skill])[0]
 
     def discriminator(self, view: View, rows: Floats) -> tuple[Floats, Floats]:
         """log q(z | s) as (T, skills), and the surprise of each transition as (T - 1,)."""
@@ -117,14 +130,14 @@ class Bundle:
     def skill_values(self, task: Task, observations: Floats) -> Floats:
         """The meta-controller's (N, skills) values, for what a `Tracker` observes."""
         values = self._graphs[task.file].run(None, {"obs": observations})[0]
-        if not np.isfinite(values).all():
+        if not all_finite(values):
             raise InvalidInputError("The state is too large: no skill can be chosen for it.")
         return values
 
     def _open(self, probe: Probe) -> Any:
         content, path = self.read(probe.file), self.path / probe.file
         try:
-            graph = open_graph(content)
+            graph = open_graph(content, self._device)
             inputs = {
                 name: np.array(value, np.int64 if name == "skill" else np.float32)
                 for name, value in probe.inputs.items()
@@ -134,6 +147,8 @@ class Bundle:
                 np.allclose(got, np.array(wanted), _PROBE_TOLERANCE, _PROBE_TOLERANCE)
                 for got, wanted in zip(results, probe.outputs.values(), strict=True)
             )
+        except DeviceError:
+            raise
         except Exception as error:  # onnxruntime's errors share no narrower base.
             raise BundleError(f"onnxruntime cannot run {path}: {error}") from error
         if not agree:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from numpy.typing import ArrayLike
 
@@ -34,6 +34,8 @@ class ModelInfo:
     task_names: tuple[str, ...]
     views: dict[str, tuple[str, ...]]
     """The columns of each, in order of preference."""
+    model_names: tuple[str, ...]
+    """All that the server has."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,8 +63,7 @@ class Inference:
     """Of a whole recording."""
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(NamedTuple):
     """To one step of a goal. A state that ends the goal gets no action and no command."""
 
     action: Floats | None
@@ -99,14 +100,34 @@ class Watch(_Closing, ABC):
     def exchange(self, recording: Recording) -> Inference: ...
 
 
-class Execution(_Closing, ABC):
-    """A running goal. Leaving its `with` block cancels it. A refused step changes nothing locally,
-    but ends a stream to a server."""
+class GoalState:
+    """How a goal stands, as its caller sees it."""
 
     def __init__(self, progress: Progress, version: str) -> None:
         self.progress, self.version = progress, version
         self.steps_done = 0
         self.outcome: Outcome | None = None
+
+    def _require_running(self) -> None:
+        if self.outcome is not None:
+            raise self._ended(self.outcome)
+
+    def _take(self, reply: Reply) -> tuple[Floats, Floats]:
+        action, command, self.steps_done, self.outcome, self.progress = reply
+        if action is None or command is None:
+            assert self.outcome is not None
+            raise self._ended(self.outcome)
+        return action, command
+
+    def _ended(self, outcome: Outcome) -> GoalEndedError:
+        return GoalEndedError(
+            f"{_ENDINGS[outcome]} after {self.steps_done} steps. Start another goal."
+        )
+
+
+class Execution(GoalState, _Closing, ABC):
+    """A running goal. Leaving its `with` block cancels it. A refused step changes nothing locally,
+    but ends a stream to a server."""
 
     def step(self, observation: ArrayLike) -> Floats:
         """The action for a ready observation."""
@@ -124,24 +145,12 @@ class Execution(_Closing, ABC):
         stamps_s: ArrayLike | None = None,
     ) -> Inference:
         """Show an imitating goal its expert's motion, as for `Watch.add`."""
-        if self.outcome is not None:
-            raise self._ended(self.outcome)
+        self._require_running()
         return self.show(Recording.of(motion, columns, stamps_s))
 
     def _advance(self, given: ArrayLike | NamedState) -> tuple[Floats, Floats]:
-        if self.outcome is None:
-            reply = self.exchange(given)
-            self.steps_done, self.outcome = reply.steps_done, reply.outcome
-            self.progress = reply.progress
-            if reply.action is not None and reply.command is not None:
-                return reply.action, reply.command
-        assert self.outcome is not None
-        raise self._ended(self.outcome)
-
-    def _ended(self, outcome: Outcome) -> GoalEndedError:
-        return GoalEndedError(
-            f"{_ENDINGS[outcome]} after {self.steps_done} steps. Start another goal."
-        )
+        self._require_running()
+        return self._take(self.exchange(given))
 
     @abstractmethod
     def exchange(self, given: ArrayLike | NamedState) -> Reply: ...

@@ -1,7 +1,6 @@
 """The `diayn` command. Each subcommand imports what it needs, so that it starts quickly."""
 
 import os
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -21,6 +20,9 @@ app = new_app("Inspect, serve and recognise learned robot skills.")
 
 _MOST_SEGMENTS = 40
 _BUNDLE_HELP = "A bundle's folder, a repository, or builtin:NAME."
+_TlsCert = Annotated[Path | None, Option(help="This end's certificate, as PEM.")]
+_TlsKey = Annotated[Path | None, Option(help="Its private key.")]
+_TokenFile = Annotated[Path | None, Option(help="Holds the bearer token. Or set DIAYN_TOKEN.")]
 
 
 @app.command()
@@ -70,6 +72,12 @@ def infer(
     topic: Annotated[
         list[str] | None, Option(help="Read this topic of a bag. It may be repeated.")
     ] = None,
+    name: Annotated[str, Option(help="Which of the server's models to ask.")] = "",
+    tls: Annotated[bool, Option("--tls", help="Use TLS. Each --tls-* implies it.")] = False,
+    tls_ca: Annotated[Path | None, Option(help="What has signed the server's certificate.")] = None,
+    tls_cert: _TlsCert = None,
+    tls_key: _TlsKey = None,
+    token_file: _TokenFile = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Name the skill that best explains a recorded trajectory, and each part of it."""
@@ -79,7 +87,11 @@ def infer(
     if model and not server:
         inference = diayn_serving.Model(model).infer(read_trajectory(file, topic or ()), view=view)
     elif server and not model:
-        with diayn_serving.Client(server) as client:
+        from diayn_serving.rpc.security import Tls, read_token
+
+        files = Tls(tls_ca, tls_cert, tls_key) if tls or tls_ca or tls_cert or tls_key else None
+        token = read_token(token_file)
+        with diayn_serving.Client(server, model=name, tls=files, token=token) as client:
             inference = client.infer(read_trajectory(file, topic or ()), view=view)
     else:
         raise InvalidInputError("Give --model BUNDLE or --server HOST:PORT, and not both.")
@@ -107,29 +119,49 @@ def _print_inference(inference: "Inference") -> None:
 
 @app.command()
 def serve(
-    model: Annotated[str, Argument(help=_BUNDLE_HELP)],
+    models: Annotated[
+        list[str],
+        Argument(metavar="[NAME=]MODEL...", help=f"{_BUNDLE_HELP} The first is the default."),
+    ],
     listen: Annotated[str, Option(metavar="HOST:PORT")] = "127.0.0.1:50051",
-    allow_remote: Annotated[
+    device: Annotated[str, Option(help="cpu or cuda.")] = "cpu",
+    metrics: Annotated[
+        str | None, Option(metavar="[HOST:]PORT", help="For Prometheus. HOST is 127.0.0.1.")
+    ] = None,
+    tls_cert: _TlsCert = None,
+    tls_key: _TlsKey = None,
+    tls_ca: Annotated[Path | None, Option(help="Accept only clients that this has signed.")] = None,
+    token_file: _TokenFile = None,
+    allow_insecure_remote: Annotated[
         bool,
         Option(
             "--allow-insecure-remote",
             help="Allow an address that other machines can reach, with no TLS or authentication.",
         ),
     ] = False,
+    allow_remote_metrics: Annotated[
+        bool, Option("--allow-remote-metrics", help="Allow such an address for the metrics.")
+    ] = False,
+    max_streams: Annotated[int, Option(min=1, help="Open at once; and as many calls.")] = 1024,
+    idle_s: Annotated[float, Option(min=0.1, help="Until a silent call is ended.")] = 600.0,
+    grace_s: Annotated[float, Option(min=0, help="For running calls, after SIGTERM.")] = 5.0,
 ) -> None:
     """Answer gRPC calls until Ctrl-C or SIGTERM. It follows a repository's current version."""
-    import asyncio
-
-    from diayn_serving.deployment.live import LiveModel
     from diayn_serving.rpc import server
+    from diayn_serving.rpc.security import Tls, read_token
 
-    opened = LiveModel(model, lambda news: print(news, file=sys.stderr, flush=True))
-    info = opened.model.info()
-
-    def announce(address: str) -> None:
-        print(f"Serving {info.name}, version {info.version}, on {address}", flush=True)
-
-    asyncio.run(server.serve(opened, listen, announce, allow_remote))
+    settings = server.ServerSettings(
+        listen=listen,
+        device=device,
+        metrics=metrics,
+        tls=Tls(tls_ca, tls_cert, tls_key) if tls_ca or tls_cert or tls_key else None,
+        allow_insecure_remote=allow_insecure_remote,
+        allow_remote_metrics=allow_remote_metrics,
+        max_streams=max_streams,
+        idle_s=idle_s,
+        grace_s=grace_s,
+    )
+    server.serve(models, settings, read_token(token_file), lambda line: print(line, flush=True))
 
 
 @app.command()

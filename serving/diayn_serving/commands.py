@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from diayn_serving.arrays import Floats
+from diayn_serving.arrays import Floats, all_finite
 from diayn_serving.errors import InvalidInputError
 from diayn_serving.robot import Robot
 from diayn_serving.state import RobotState
@@ -25,7 +25,7 @@ class CommandMap:
     def __call__(self, action: Floats) -> Floats:
         """The command for an action: finite, and within each actuator's range."""
         # A NaN would pass through the limits below.
-        if not np.isfinite(action).all():
+        if not all_finite(action):
             raise InvalidInputError("The action is not finite, so no command was made from it.")
         return np.minimum(np.maximum(self._offset + self._scale * action, self.low), self.high)
 

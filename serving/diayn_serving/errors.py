@@ -26,8 +26,28 @@ class ServiceError(DiaynError):
     """A server that cannot start, cannot be reached, or did not answer in time."""
 
 
+class UnavailableError(ServiceError):
+    """A server that is down or stopping, or with which TLS could not be agreed."""
+
+
+class DeadlineError(ServiceError):
+    """An answer that did not come in time, or a stream that was left idle."""
+
+
+class AuthenticationError(ServiceError):
+    """A token that is missing or wrong."""
+
+
+class LimitError(ServiceError):
+    """A message that is too large, or a server that has too much to do."""
+
+
 class BundleError(DiaynError):
     """A bundle that is missing, damaged, or from a newer release."""
+
+
+class DeviceError(DiaynError):
+    """A GPU that was asked for, and cannot be used."""
 
 
 class DeploymentError(DiaynError):

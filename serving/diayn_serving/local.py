@@ -21,8 +21,8 @@ from diayn_serving.recording import Recording
 class Model:
     """The calls of `Client`, on a bundle's folder or `builtin:NAME`. Threads may share it."""
 
-    def __init__(self, source: str | Path) -> None:
-        self.bundle = bundle = Bundle(source)
+    def __init__(self, source: str | Path, device: str = "cpu") -> None:
+        self.bundle = bundle = Bundle(source, device)
         self.interface = RobotInterface(bundle.robot)
         self.mapper = StateMapper(bundle.robot)
 
@@ -38,6 +38,7 @@ class Model:
             skill_names=tuple(self.bundle.skill_names),
             task_names=tuple(task.name for task in self.bundle.manifest.tasks),
             views={view.name: view.columns for view in self.bundle.manifest.views},
+            model_names=(robot.name,),
         )
 
     def act(self, observation: ArrayLike, skill: int | str) -> Floats:
@@ -45,7 +46,7 @@ class Model:
         number = skill_id(skill, self.bundle.skill_names)
         rows = checked_rows(observation, self.interface.observation.names, "The observation")
         if rows.ndim == 1:
-            return self.bundle.policy(rows[None], np.array([number], np.int64))[0]
+            return self.bundle.action(rows, number)
         chunks = (rows[start : start + CHUNK_ROWS] for start in range(0, len(rows), CHUNK_ROWS))
         return np.concatenate(
             [self.bundle.policy(chunk, np.full(len(chunk), number, np.int64)) for chunk in chunks]
@@ -103,6 +104,11 @@ class LocalExecution(Execution):
         self._expert = model.watch(view) if isinstance(pilot, Imitator) else None
 
     def exchange(self, given: ArrayLike | NamedState) -> Reply:
+        seen = self.observe(given)
+        return seen if isinstance(seen, Reply) else self.act(seen)
+
+    def observe(self, given: ArrayLike | NamedState) -> Floats | Reply:
+        """The first half of `exchange`: an observation for `act`, or a reply that ends the goal."""
         executor = self.executor
         if isinstance(given, NamedState):
             seen = executor.observe(self.model.mapper(given))
@@ -110,10 +116,15 @@ class LocalExecution(Execution):
             seen = executor.observe_ready(given)
         if isinstance(seen, Outcome):
             return Reply(None, None, executor.steps_done, seen, executor.pilot.progress)
+        return seen
+
+    def act(self, observation: Floats, action: Floats | None = None) -> Reply:
+        """The second half. `action` is the policy's, if a batch has given it already."""
+        executor = self.executor
         if (skill := executor.skill) is None:
             action = executor.idle_action()
-        else:
-            action = self.model.bundle.policy(seen[None], np.array([skill], np.int64))[0]
+        elif action is None:
+            action = self.model.bundle.action(observation, skill)
         command = executor.commit(action)
         progress = executor.pilot.progress
         return Reply(action, command, executor.steps_done, executor.outcome, progress)

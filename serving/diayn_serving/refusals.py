@@ -13,6 +13,7 @@ _SOURCES = {
         *("filelock", "jinja2", "matplotlib", "onnx", "onnxscript", "PIL", "safetensors"),
         *("scipy", "tensorboard", "torch"),
     },
+    "Install diayn-skills with its 'ray' extra.": {"ray"},
     "Source ROS 2, or install diayn-skills with its 'ros' extra.": {
         *("lifecycle_msgs", "nav_msgs", "rclpy", "sensor_msgs"),
     },

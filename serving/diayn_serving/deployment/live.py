@@ -18,20 +18,22 @@ class LiveModel:
     Whoever has taken `model` keeps that version for as long as they hold it.
     """
 
-    def __init__(self, source: str | Path, report: Callable[[str], None]) -> None:
+    def __init__(
+        self, source: str | Path, report: Callable[[str], None], device: str = "cpu"
+    ) -> None:
         """`report` is told of each new version and each failure, from that thread."""
         self.problem = ""
         """Why the repository's current version is not the one that is served."""
-        self._folder, self._report = Path(source).absolute(), report
+        self._folder, self._report, self._device = Path(source).absolute(), report, device
         self._closed = threading.Event()
         if not is_repository(self._folder):
-            self.model = Model(source)
+            self.model = Model(source, device)
             return
         self.model = self._newest_that_loads()
         threading.Thread(target=self._follow, daemon=True).start()
 
     def _load(self, version: str) -> Model:
-        model = Model(folder := self._folder / VERSIONS / version)
+        model = Model(folder := self._folder / VERSIONS / version, self._device)
         if model.bundle.version != version:
             raise BundleError(f"{folder} holds another version, {model.bundle.version}.")
         return model

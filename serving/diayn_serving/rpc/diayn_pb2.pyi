@@ -50,7 +50,7 @@ class View(_message.Message):
     def __init__(self, name: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class GetModelResponse(_message.Message):
-    __slots__ = ("name", "version", "rate_hz", "observation_names", "actuator_names", "command_mode", "skills", "task_names", "views")
+    __slots__ = ("name", "version", "rate_hz", "observation_names", "actuator_names", "command_mode", "skills", "task_names", "views", "model_names")
     NAME_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     RATE_HZ_FIELD_NUMBER: _ClassVar[int]
@@ -60,6 +60,7 @@ class GetModelResponse(_message.Message):
     SKILLS_FIELD_NUMBER: _ClassVar[int]
     TASK_NAMES_FIELD_NUMBER: _ClassVar[int]
     VIEWS_FIELD_NUMBER: _ClassVar[int]
+    MODEL_NAMES_FIELD_NUMBER: _ClassVar[int]
     name: str
     version: str
     rate_hz: float
@@ -69,7 +70,8 @@ class GetModelResponse(_message.Message):
     skills: _containers.RepeatedCompositeFieldContainer[Skill]
     task_names: _containers.RepeatedScalarFieldContainer[str]
     views: _containers.RepeatedCompositeFieldContainer[View]
-    def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., rate_hz: _Optional[float] = ..., observation_names: _Optional[_Iterable[str]] = ..., actuator_names: _Optional[_Iterable[str]] = ..., command_mode: _Optional[str] = ..., skills: _Optional[_Iterable[_Union[Skill, _Mapping]]] = ..., task_names: _Optional[_Iterable[str]] = ..., views: _Optional[_Iterable[_Union[View, _Mapping]]] = ...) -> None: ...
+    model_names: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., rate_hz: _Optional[float] = ..., observation_names: _Optional[_Iterable[str]] = ..., actuator_names: _Optional[_Iterable[str]] = ..., command_mode: _Optional[str] = ..., skills: _Optional[_Iterable[_Union[Skill, _Mapping]]] = ..., task_names: _Optional[_Iterable[str]] = ..., views: _Optional[_Iterable[_Union[View, _Mapping]]] = ..., model_names: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ActRequest(_message.Message):
     __slots__ = ("model", "skill", "observations")

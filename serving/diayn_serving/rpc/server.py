@@ -1,64 +1,131 @@
 """Listening for gRPC calls."""
 
 import asyncio
-import ipaddress
+import gc
 import signal
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
 
 import grpc
+import uvloop
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
 
-from diayn_serving.deployment.live import LiveModel
 from diayn_serving.errors import ServiceError
+from diayn_serving.rpc.admission import Admission
+from diayn_serving.rpc.dispatch import Dispatcher
+from diayn_serving.rpc.events import EventLog
+from diayn_serving.rpc.models import Models
+from diayn_serving.rpc.security import Tls, bearer, is_loopback, split_address
 from diayn_serving.rpc.service import SkillsService
-from diayn_serving.rpc.wire import MAX_MESSAGE_BYTES
-
-STOP_GRACE_S = 5.0
+from diayn_serving.rpc.wire import MAX_MESSAGE_BYTES, SERVICE
 
 _OPTIONS = [
     # Or a second server on the port would silently take half the connections.
     ("grpc.so_reuseport", 0),
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    ("grpc.enable_channelz", 0),
     # A frozen client is dropped only with the last of these three.
     ("grpc.keepalive_time_ms", 30_000),
     ("grpc.keepalive_timeout_ms", 20_000),
     ("grpc.http2.ping_timeout_ms", 20_000),
 ]
+# For how long a worker thread may keep the event loop from running Python. The default is 5 ms.
+_SWITCH_S = 2e-4
 
 
-def _checked_host(listen: str, allow_remote: bool) -> tuple[str, str]:
-    host, _, port = listen.rpartition(":")
-    if not (host and port.isascii() and port.isdigit() and int(port) < 2**16):
-        raise ServiceError(f"Cannot listen on '{listen}': give HOST:PORT, as in 127.0.0.1:50051.")
-    # grpc is content with one of a name's addresses, so a second server could take the other.
-    host = "127.0.0.1" if host == "localhost" else host
-    try:
-        local = ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        local = False
-    if not (local or allow_remote):
+@dataclass(frozen=True)
+class ServerSettings:
+    """`diayn serve --help` describes these."""
+
+    listen: str
+    device: str
+    metrics: str | None
+    tls: Tls | None
+    allow_insecure_remote: bool
+    allow_remote_metrics: bool
+    max_streams: int
+    idle_s: float
+    grace_s: float
+
+
+def _check_exposure(settings: ServerSettings, has_token: bool) -> None:
+    host, _ = split_address(settings.listen)
+    guarded = settings.tls and (has_token or settings.tls.ca)
+    if not (is_loopback(host) or guarded or settings.allow_insecure_remote):
         raise ServiceError(
-            f"{host} is not a loopback address, and the server has no encryption or "
-            "authentication. To listen there all the same, add --allow-insecure-remote."
+            f"{host} is not a loopback address, so it needs TLS (--tls-cert, --tls-key) and "
+            "authentication (--token-file or --tls-ca). To listen there without them, add "
+            "--allow-insecure-remote."
         )
-    return host, port
+    if settings.metrics is not None:
+        host, _ = split_address(settings.metrics)
+        if not (is_loopback(host) or settings.allow_remote_metrics):
+            raise ServiceError(
+                f"{host} is not a loopback address, and metrics have no TLS or authentication. "
+                "To serve them there all the same, add --allow-remote-metrics."
+            )
 
 
-async def serve(
-    model: LiveModel, listen: str, on_ready: Callable[[str], None], allow_remote: bool = False
+def serve(
+    sources: Sequence[str], settings: ServerSettings, token: str | None, say: Callable[[str], None]
 ) -> None:
-    """Answer until SIGINT or SIGTERM. `on_ready` gets the address; port 0 picks a free port."""
-    host, port = _checked_host(listen, allow_remote)
-    server = grpc.aio.server(handlers=[SkillsService(model).handler()], options=_OPTIONS)
+    """Answer until SIGINT or SIGTERM. `say` gets a line for each model once it is served."""
+    header = None if token is None else bearer(token)
+    _check_exposure(settings, header is not None)
+    with closing(EventLog()) as log:
+        models, metrics = Models(sources, settings.device, log), None
+        if settings.metrics is not None:
+            from diayn_serving.rpc.metrics import Metrics
+
+            metrics = Metrics(models, *split_address(settings.metrics))
+        admission = Admission(settings.max_streams, settings.idle_s)
+        dispatcher = Dispatcher(models, log, metrics, header, admission)
+        sys.setswitchinterval(_SWITCH_S)
+        uvloop.run(_run(dispatcher, settings, log, say))
+
+
+def _bind(server: grpc.aio.Server, settings: ServerSettings) -> str:
+    host, port = split_address(settings.listen)
     try:
-        bound = server.add_insecure_port(f"{host}:{port}")
+        if settings.tls:
+            return f"{host}:{server.add_secure_port(f'{host}:{port}', settings.tls.for_server())}"
+        return f"{host}:{server.add_insecure_port(f'{host}:{port}')}"
     except RuntimeError as error:
         raise ServiceError(
-            f"Cannot listen on {listen}: it is in use, or is not an address of this machine."
+            f"Cannot listen on {settings.listen}: it is in use, or is not an address of this "
+            "machine."
         ) from error
-    stop = asyncio.Event()
+
+
+async def _run(
+    dispatcher: Dispatcher, settings: ServerSettings, log: EventLog, say: Callable[[str], None]
+) -> None:
+    server = grpc.aio.server(handlers=[SkillsService(dispatcher).handler()], options=_OPTIONS)
+    versions = {name: live.model.bundle.version for name, live in dispatcher.models.live.items()}
+    checks = health.aio.HealthServicer()
+    for name in (SERVICE, *versions):
+        await checks.set(name, health_pb2.HealthCheckResponse.SERVING)
+    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+    services = SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME
+    reflection.enable_server_reflection(services, server)
+    address, stop = _bind(server, settings), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    # A full collection would walk all that the imports made, and stall every stream.
+    gc.freeze()
     await server.start()
-    on_ready(f"{host}:{bound}")
+    sweeper = asyncio.create_task(dispatcher.admission.watch())
+    metrics = dispatcher.metrics and dispatcher.metrics.address
+    log("info", "serving", address=address, metrics=metrics, models=versions)
+    for name, version in versions.items():
+        say(f"Serving {name}, version {version}, on {address}")
+
     await stop.wait()
-    await server.stop(STOP_GRACE_S)
+    log("info", "stopping", grace_s=settings.grace_s)
+    await checks.enter_graceful_shutdown()
+    await server.stop(settings.grace_s)
+    sweeper.cancel()
+    log("info", "stopped")

@@ -1,29 +1,24 @@
 """The calls of `diayn.v1.Skills`, as thin adapters around a `Model`."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import grpc
 from google.protobuf.message import DecodeError, Message
 
-from diayn_serving.calls import Execution, Inference
-from diayn_serving.deployment.live import LiveModel
-from diayn_serving.errors import DiaynError, InvalidInputError, NotFoundError
-from diayn_serving.local import Model
-from diayn_serving.recording import Recording
+from diayn_serving.arrays import Floats
+from diayn_serving.calls import Reply, Watch
+from diayn_serving.errors import InvalidInputError
+from diayn_serving.local import LocalExecution, Model
 from diayn_serving.rpc import diayn_pb2 as pb
 from diayn_serving.rpc import wire
-
-# More rows than this go to a thread, where they do not hold up anyone's control stream.
-_INLINE_ROWS = 128
-# A status message travels in a header, and clients drop those over 8 KiB.
-_MAX_DETAILS = 2000
+from diayn_serving.rpc.batching import Batcher
+from diayn_serving.rpc.bulk import Bulk
+from diayn_serving.rpc.call import Call
+from diayn_serving.rpc.dispatch import Dispatcher
 
 _Request = TypeVar("_Request", bound=Message)
-_Result = TypeVar("_Result")
-_Handler = Callable[[Any, Any], Awaitable[Any]]
 
 
 def _parse(kind: type[_Request], content: bytes) -> _Request:
@@ -34,26 +29,13 @@ def _parse(kind: type[_Request], content: bytes) -> _Request:
         raise InvalidInputError(f"The message is not a valid {kind.__name__}.") from error
 
 
-def _refusing(handler: _Handler) -> _Handler:
-    async def handle(request: Any, context: Any) -> Any:
-        try:
-            return await handler(request, context)
-        except DiaynError as error:
-            await context.abort(wire.status_of(error), str(error)[:_MAX_DETAILS])
-
-    return handle
+async def _only_message(call: Call) -> bytes:
+    if (content := await call.read()) is None:
+        raise InvalidInputError(f"{call.name} needs a request.")
+    return content
 
 
-async def _compute(rows: int, call: Callable[[], _Result]) -> _Result:
-    return call() if rows <= _INLINE_ROWS else await asyncio.to_thread(call)
-
-
-async def _recognise(motion: pb.Motion, call: Callable[[Recording], Inference]) -> Inference:
-    recording = wire.decode_motion(motion)
-    return await _compute(sum(len(rows) for rows, _ in recording.chunks), lambda: call(recording))
-
-
-def _start(model: Model, goal: pb.Goal) -> Execution:
+def _start(model: Model, goal: pb.Goal) -> LocalExecution:
     if goal.HasField("task"):
         task = goal.task
         position, frame = task.position[:] or None, task.frame or "world"
@@ -63,80 +45,101 @@ def _start(model: Model, goal: pb.Goal) -> Execution:
     return model.execute(goal.skill, goal.steps)
 
 
+def _act(call: Call, content: bytes) -> bytes:
+    request = _parse(pb.ActRequest, content)
+    model = call.model(request.model)
+    rows = wire.decode_matrix(request.observations, "The observation")
+    actions = model.act(rows[0] if len(rows) == 1 else rows, request.skill)
+    response = pb.ActResponse(version=model.bundle.version)
+    wire.fill_matrix(response.actions, actions, "The answer")
+    return response.SerializeToString()
+
+
+def _infer(call: Call, content: bytes) -> bytes:
+    request = _parse(pb.InferSkillRequest, content)
+    model = call.model(request.model)
+    inference = model.infer(wire.decode_motion(request.motion), view=request.view)
+    return wire.encode_inference(inference).SerializeToString()
+
+
+def _show(execution: LocalExecution, content: bytes) -> bytes:
+    request = _parse(pb.ExecuteRequest, content)
+    if not request.HasField("expert"):
+        raise InvalidInputError(f"A step is over the limit of {wire.MAX_STEP_BYTES} bytes.")
+    sighting = wire.encode_sighting(execution.show(wire.decode_motion(request.expert)))
+    return pb.ExecuteResponse(expert=sighting).SerializeToString()
+
+
 class SkillsService:
-    def __init__(self, live: LiveModel) -> None:
-        self._live = live
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher, self._bulk, self._batcher = dispatcher, Bulk(), Batcher()
+        self._stepped = 0
 
     def handler(self) -> grpc.GenericRpcHandler:
-        unary = grpc.unary_unary_rpc_method_handler
-        methods: dict[str, Any] = {
-            "GetModel": unary(_refusing(self.get_model)),
-            "Act": unary(_refusing(self.act)),
-            "Execute": grpc.stream_stream_rpc_method_handler(_refusing(self.execute)),
-            "InferSkill": unary(_refusing(self.infer_skill)),
-            "WatchSkill": grpc.stream_stream_rpc_method_handler(_refusing(self.watch_skill)),
+        unary = {"GetModel": self.get_model, "Act": self.act, "InferSkill": self.infer_skill}
+        streams = {"Execute": self.execute, "WatchSkill": self.watch_skill}
+        methods = {
+            name: self._dispatcher.method(name, handler, name in streams)
+            for name, handler in [*unary.items(), *streams.items()]
         }
         return grpc.method_handlers_generic_handler(wire.SERVICE, methods)
 
-    def _model(self, name: str) -> Model:
-        model = self._live.model
-        if name and name != (own := model.bundle.robot.name):
-            raise NotFoundError(f"There is no model {name!r:.80}. This server has '{own}'.")
-        return model
+    async def get_model(self, call: Call) -> bytes:
+        model = call.model(_parse(pb.GetModelRequest, await _only_message(call)).model)
+        names = tuple(self._dispatcher.models.live)
+        info = replace(model.info(), name=call.model_name, model_names=names)
+        return wire.encode_info(info).SerializeToString()
 
-    async def get_model(self, content: bytes, _: Any) -> bytes:
-        model = self._model(_parse(pb.GetModelRequest, content).model)
-        return wire.encode_info(model.info()).SerializeToString()
+    async def act(self, call: Call) -> bytes:
+        return await self._bulk.run(partial(_act, call), await _only_message(call))
 
-    async def act(self, content: bytes, _: Any) -> bytes:
-        request = _parse(pb.ActRequest, content)
-        model = self._model(request.model)
-        rows = wire.decode_matrix(request.observations, "The observation")
-        given = rows[0] if len(rows) == 1 else rows
-        actions = await _compute(len(rows), lambda: model.act(given, request.skill))
-        matrix = wire.encode_matrix(actions, "The answer")
-        return pb.ActResponse(actions=matrix, version=model.bundle.version).SerializeToString()
+    async def infer_skill(self, call: Call) -> bytes:
+        return await self._bulk.run(partial(_infer, call), await _only_message(call))
 
-    async def infer_skill(self, content: bytes, _: Any) -> bytes:
-        request = _parse(pb.InferSkillRequest, content)
-        model = self._model(request.model)
-        inference = await _recognise(request.motion, partial(model.infer, view=request.view))
-        return wire.encode_inference(inference).SerializeToString()
+    async def watch_skill(self, call: Call) -> None:
+        def follow(watch: Watch, content: bytes) -> bytes:
+            motion = wire.decode_motion(_parse(pb.WatchSkillRequest, content).motion)
+            return wire.encode_sighting(watch.exchange(motion)).SerializeToString()
 
-    async def watch_skill(self, _: Any, stream: Any) -> None:
         watch = None
-        while isinstance(content := await stream.read(), bytes):
-            request = _parse(pb.WatchSkillRequest, content)
-            watch = watch or self._model(request.model).watch(request.view)
-            sighting = await _recognise(request.motion, watch.exchange)
-            await stream.write(wire.encode_sighting(sighting).SerializeToString())
+        while (content := await call.read()) is not None:
+            if watch is None:
+                first = _parse(pb.WatchSkillRequest, content)
+                watch = call.model(first.model).watch(first.view)
+                del first
+            await call.write(await self._bulk.run(partial(follow, watch), content, streaming=True))
 
-    async def execute(self, _: Any, stream: Any) -> None:
-        content = await stream.read()
-        first = _parse(pb.ExecuteRequest, content if isinstance(content, bytes) else b"")
+    async def execute(self, call: Call) -> None:
+        first = _parse(pb.ExecuteRequest, await call.read() or b"")
         if not first.HasField("goal"):
             raise InvalidInputError("The first message of Execute must be a goal.")
-        execution = _start(self._model(first.goal.model), first.goal)
+        execution = _start(call.model(first.goal.model), first.goal)
         progress = execution.progress
         accepted = pb.Accepted(progress=wire.encode_progress(progress), version=execution.version)
-        await stream.write(pb.ExecuteResponse(accepted=accepted).SerializeToString())
+        await call.write(pb.ExecuteResponse(accepted=accepted).SerializeToString())
 
-        while isinstance(content := await stream.read(), bytes):
-            request = _parse(pb.ExecuteRequest, content)
-            kind = request.WhichOneof("content")
-            if kind == "expert":
-                sighting = wire.encode_sighting(await _recognise(request.expert, execution.show))
-                await stream.write(pb.ExecuteResponse(expert=sighting).SerializeToString())
+        while (content := await call.read()) is not None:
+            large = len(content) > wire.MAX_STEP_BYTES
+            request = None if large else _parse(pb.ExecuteRequest, content)
+            if request is None or (kind := request.WhichOneof("content")) == "expert":
+                answer = await self._bulk.run(partial(_show, execution), content, streaming=True)
+                await call.write(answer)
                 continue
             if kind == "observation":
-                reply = execution.exchange(
-                    wire.decode_matrix(request.observation, "The observation")
-                )
+                seen = execution.observe(wire.decode_matrix(request.observation, "The observation"))
             elif kind == "state":
-                reply = execution.exchange(wire.decode_state(request.state))
+                seen = execution.observe(wire.decode_state(request.state))
             else:
                 raise InvalidInputError("After the goal, send a state or an observation.")
-            await stream.write(wire.encode_reply(reply, progress).SerializeToString())
+            reply = seen if isinstance(seen, Reply) else await self._step(execution, seen)
+            await call.write(wire.encode_reply(reply, progress).SerializeToString())
             progress = reply.progress
             if reply.outcome:
                 return
+
+    async def _step(self, execution: LocalExecution, seen: Floats) -> Reply:
+        # Where no other goal has stepped since this one did, there is none to share a batch with.
+        alone, self._stepped = self._stepped == id(execution), id(execution)
+        if alone or (skill := execution.executor.skill) is None:
+            return execution.act(seen)
+        return execution.act(seen, await self._batcher.act(execution.model.bundle, seen, skill))

@@ -4,12 +4,13 @@ import math
 import queue
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 import grpc
 
-from diayn_serving.errors import DiaynError, ServiceError
-from diayn_serving.rpc import wire
+from diayn_serving.errors import DiaynError
+from diayn_serving.rpc import statuses
 
 
 class Stream:
@@ -32,7 +33,7 @@ class Stream:
 
     def exchange(self, request: Any) -> Any:
         if self._closed.is_set():
-            raise ServiceError("The stream is closed. Start another.")
+            raise statuses.silence(self._address)
         self._due = time.monotonic() + self._timeout_s
         self._requests.put(request)
         try:
@@ -44,11 +45,16 @@ class Stream:
             self._due = math.inf
 
     def _error(self, failure: Exception) -> DiaynError:
-        if self._late:
-            return ServiceError(f"{self._address} did not answer within {self._timeout_s} s.")
-        if isinstance(failure, StopIteration):
-            return ServiceError(f"{self._address} closed the stream.")
-        return wire.error_of(failure, self._address)
+        if self._late or isinstance(failure, StopIteration):
+            return statuses.silence(self._address, self._timeout_s if self._late else None)
+        return statuses.error_of(failure, self._address)
+
+    def finish(self) -> None:
+        """Wait for the status that follows the last response, so that it counts as no cancel."""
+        self._due = time.monotonic() + self._timeout_s
+        with suppress(grpc.RpcError):
+            next(self._responses, None)
+        self.close()
 
     def close(self) -> None:
         self._closed.set()

@@ -3,20 +3,21 @@
 from dataclasses import asdict
 from typing import Any
 
-import grpc
 import numpy as np
 from numpy.typing import ArrayLike
 
 from diayn_serving.arrays import Floats, as_rows
 from diayn_serving.calls import Inference, ModelInfo, Reply, Segment
-from diayn_serving.errors import DiaynError, InvalidInputError, NotFoundError, ServiceError
+from diayn_serving.errors import InvalidInputError
 from diayn_serving.executor import Outcome, Progress
 from diayn_serving.named_state import NamedState, checked_vector
-from diayn_serving.recording import Recording
+from diayn_serving.recording import MAX_COLUMNS, Recording
 from diayn_serving.rpc import diayn_pb2 as pb
 
 SERVICE = pb.DESCRIPTOR.services_by_name["Skills"].full_name
 MAX_MESSAGE_BYTES = 128 * 2**20
+MAX_STEP_BYTES = 64 * 2**10
+MAX_ROWS = 5_000_000
 
 _OUTCOMES = {
     None: pb.OUTCOME_UNSPECIFIED,
@@ -34,21 +35,6 @@ _BASE_FIELDS = {
 }
 
 
-def status_of(error: DiaynError) -> grpc.StatusCode:
-    found = not isinstance(error, NotFoundError)
-    return grpc.StatusCode.INVALID_ARGUMENT if found else grpc.StatusCode.NOT_FOUND
-
-
-def error_of(failure: Any, address: str) -> DiaynError:
-    """For a `grpc.RpcError`."""
-    code, details = failure.code(), failure.details()
-    if code == grpc.StatusCode.NOT_FOUND:
-        return NotFoundError(details)
-    if code == grpc.StatusCode.INVALID_ARGUMENT:
-        return InvalidInputError(details)
-    return ServiceError(f"The call to {address} failed with {code.name}: {details}")
-
-
 def _check_size(values: int, what: str) -> None:
     if 4 * values > MAX_MESSAGE_BYTES - 2**16:
         raise InvalidInputError(
@@ -57,14 +43,20 @@ def _check_size(values: int, what: str) -> None:
         )
 
 
-def encode_matrix(values: ArrayLike, what: str) -> pb.Matrix:
+def _float32_rows(values: ArrayLike, what: str) -> Floats:
     rows = as_rows(values, what)
     _check_size(rows.size, what)
     if rows.dtype != "<f4":
         # What overflows becomes infinity, which the server refuses by name.
         with np.errstate(over="ignore"):
             rows = rows.astype("<f4")
-    return pb.Matrix(columns=rows.shape[-1], data=rows.tobytes())
+    return rows
+
+
+def fill_matrix(matrix: pb.Matrix, values: ArrayLike, what: str) -> None:
+    """Messages are filled in place, since protobuf copies one that it is handed."""
+    rows = _float32_rows(values, what)
+    matrix.columns, matrix.data = rows.shape[-1], rows.tobytes()
 
 
 def decode_matrix(matrix: pb.Matrix, what: str) -> Floats:
@@ -76,26 +68,32 @@ def decode_matrix(matrix: pb.Matrix, what: str) -> Floats:
         raise InvalidInputError(
             f"{what} has {len(data)} bytes, which are not whole rows of {columns} float32 values."
         )
+    if len(data) > 4 * columns * MAX_ROWS:
+        raise InvalidInputError(f"{what} has over {MAX_ROWS:,} rows. Send it in parts.")
     return np.frombuffer(data, "<f4").reshape(-1, columns)
 
 
-def encode_state(state: NamedState) -> pb.RobotState:
-    count = len(state.joint_names)
-    fields: dict[str, Any] = {}
+def fill_state(message: pb.RobotState, state: NamedState) -> None:
+    message.SetInParent()
+    message.joint_names.extend(state.joint_names)
+    if state.stamp_s is not None:
+        message.stamp_s = state.stamp_s
     for name in ("joint_positions", "joint_velocities"):
-        if (vector := checked_vector(getattr(state, name), count, name)) is not None:
-            fields[name] = vector.tolist()
+        vector = checked_vector(getattr(state, name), len(state.joint_names), name)
+        if vector is not None:
+            getattr(message, name).extend(vector.tolist())
     for name, axes in _BASE_FIELDS.items():
         if (vector := checked_vector(getattr(state, name), len(axes), name)) is not None:
-            fields[name] = dict(zip(axes, vector.tolist(), strict=True))
-    return pb.RobotState(stamp_s=state.stamp_s, joint_names=state.joint_names, **fields)
+            part = getattr(message, name)
+            for axis, value in zip(axes, vector.tolist(), strict=True):
+                setattr(part, axis, value)
 
 
 def decode_state(message: Any) -> NamedState:
     return NamedState(
-        list(message.joint_names),
-        list(message.joint_positions),
-        list(message.joint_velocities),
+        message.joint_names[:],
+        message.joint_positions[:],
+        message.joint_velocities[:],
         message.stamp_s if message.HasField("stamp_s") else None,
         **{
             name: [getattr(getattr(message, name), axis) for axis in axes]
@@ -105,26 +103,28 @@ def decode_state(message: Any) -> NamedState:
     )
 
 
-def encode_motion(recording: Recording) -> pb.Motion:
-    motion, parts, values = pb.Motion(columns=recording.columns), [], 0
+def fill_motion(motion: pb.Motion, recording: Recording) -> None:
+    motion.SetInParent()
+    motion.columns.extend(recording.columns)
+    parts, values = [], 0
     for rows, stamps in recording.chunks:
         values += rows.size + (0 if stamps is None else 2 * len(stamps))
         _check_size(values, recording.name)
-        parts.append(encode_matrix(rows, recording.name))
+        parts.append(_float32_rows(rows, recording.name).tobytes())
+        motion.rows.columns = rows.shape[-1]
         if stamps is not None:
             motion.stamps_s.extend(stamps.tolist())
-    if len(parts) == 1:
-        motion.rows.CopyFrom(parts[0])
-    elif parts:
-        motion.rows.columns, motion.rows.data = parts[0].columns, b"".join(p.data for p in parts)
-    return motion
+    motion.rows.data = b"".join(parts)
 
 
 def decode_motion(motion: pb.Motion) -> Recording:
+    if max(len(motion.columns), len(motion.state.joint_names)) > MAX_COLUMNS:
+        raise InvalidInputError(f"The motion has over {MAX_COLUMNS:,} columns.")
     if motion.HasField("state"):
         return Recording.of(decode_state(motion.state))
     rows = decode_matrix(motion.rows, "The trajectory")
-    return Recording.of(rows, motion.columns[:], motion.stamps_s[:] or None)
+    stamps = np.asarray(motion.stamps_s) if motion.stamps_s else None
+    return Recording.of(rows, motion.columns[:], stamps)
 
 
 def encode_progress(progress: Progress) -> pb.Progress:
@@ -178,6 +178,7 @@ def decode_info(message: pb.GetModelResponse) -> ModelInfo:
         skill_names=tuple(skill.name for skill in message.skills),
         task_names=tuple(message.task_names),
         views={view.name: tuple(view.columns) for view in message.views},
+        model_names=tuple(message.model_names),
     )
 
 

@@ -94,7 +94,7 @@ def test_an_address_that_others_can_reach_must_be_asked_for_by_name(refusal):
 
 
 def test_every_part_of_the_protocol_has_a_comment():
-    text = (Path(__file__).parents[2] / "proto/diayn/v1/diayn.proto").read_text()
+    text = (Path(__file__).parents[3] / "proto/diayn/v1/diayn.proto").read_text()
     lines = text.splitlines()
     parts = [
         i for i, line in enumerate(lines) if re.search(r"= \d+;|^\s*(rpc|message|enum) ", line)

@@ -1,0 +1,50 @@
+"""The CUDA provider beside the CPU: how far their answers differ, and the time of each call."""
+
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+from serving_speed import compare
+
+from diayn_serving import Client, Model
+from diayn_serving.bundle import BUILTIN
+
+DEVICES = ("cpu", "cuda")
+
+
+def agreement(name: str) -> None:
+    cpu, gpu = (Model(f"builtin:{name}", device) for device in DEVICES)
+    shape = 5000, len(cpu.info().observation_names)
+    rows = np.random.default_rng(0).normal(size=shape).astype(np.float32)
+    skills = range(len(cpu.bundle.skill_names))
+    actions = max(np.abs(cpu.act(rows, skill) - gpu.act(rows, skill)).max() for skill in skills)
+    beliefs = np.abs(np.subtract(cpu.infer(rows).probabilities, gpu.infer(rows).probabilities))
+    print(f"{name}: actions differ by {actions:.1e} at most, probabilities by {beliefs.max():.1e}")
+
+
+def main() -> None:
+    for folder in sorted(BUILTIN.iterdir()):
+        agreement(folder.name)
+    source = "builtin:half-cheetah"
+    models = {device: Model(source, device) for device in DEVICES}
+    for count in (1, 64, 1000, 100_000):
+        rows = np.random.default_rng(0).normal(size=(count, 17)).astype(np.float32)
+        repeats = max(2, 200 // (1 + count // 100))
+        compare(f"act, {count:,}", repeats, {d: partial(m.act, rows, 1) for d, m in models.items()})
+        compare(
+            f"infer, {count:,}", repeats, {d: partial(m.infer, rows) for d, m in models.items()}
+        )
+    serve = [sys.executable, "-m", "diayn_serving", "serve", source, "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(
+        [*serve, "--device", "cuda"], stdout=subprocess.PIPE, text=True
+    ) as server:
+        assert server.stdout is not None
+        with Client(server.stdout.readline().split()[-1]) as client:
+            same = np.array_equal(client.act(rows, 1), models["cuda"].act(rows, 1))
+        server.terminate()
+    print(f"`diayn serve --device cuda` gives the same actions: {same}")
+
+
+if __name__ == "__main__":
+    main()

@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 # The ROS 2 wheels exist for this platform alone.
 ROS := $(filter Linux-x86_64,$(shell uname -sm | tr ' ' -))
-EXTRAS := cpu,train$(if $(ROS),$(shell echo ,)ros)
+EXTRAS := cpu,train,ray$(if $(ROS),$(shell echo ,)ros)
 ISOLATED := $(if $(ROS),$(BIN)/python -m diayn_ros.isolation)
 TORCH := $(shell grep '^torch==' constraints.txt)
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu

@@ -25,6 +25,7 @@ app = new_app("Learn robot skills with no reward.")
 _INTERRUPTED = 130
 _TASK_MINUTES = 5.0
 
+RobotArgument = Annotated[str, Argument(help="A preset, such as ant; a robot file; or gym:ENV_ID.")]
 BundleArgument = Annotated[str, Argument(help="A bundle's folder, or builtin:NAME.")]
 Out = Annotated[Path, Option(help="A new folder for the run.")]
 TaskMinutes = Annotated[float | None, Option(help="Learn for this long. [default: 5]")]
@@ -55,7 +56,7 @@ def init(
 
 @app.command()
 def skills(
-    robot: Annotated[str, Argument(help="A preset, such as ant; a robot file; or gym:ENV_ID.")],
+    robot: RobotArgument,
     out: Out,
     minutes: Annotated[float | None, Option(help="Learn for this long. [default: 10]")] = None,
     steps: Steps = None,
@@ -132,11 +133,41 @@ def finetune(
             print(f"warning: '{run.name}' earns less than {score.by}. Give it more time.")
 
 
+@app.command()
+def sweep(
+    robot: RobotArgument,
+    out: Annotated[Path, Option(help="A new folder, which gets a folder for each run.")],
+    minutes: Annotated[float | None, Option(help="For each run. [default: 10]")] = None,
+    steps: Steps = None,
+    seeds: Annotated[str | None, Option(metavar="A,B,...", help="[default: 0,1,2]")] = None,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=A,B,...", help="Try each, with every other setting's."),
+    ] = None,
+    address: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Of a Ray cluster, or auto. [default: here]")
+    ] = None,
+    cpus: Annotated[int, Option(min=1, help="For each run.")] = 1,
+    resume: Annotated[bool, Option("--resume", help="Finish the sweep in --out.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Learn skills for many seeds and settings on Ray, rank them, and link OUT/best to a bundle."""
+    from diayn_training.sweep.command import run_sweep
+
+    given = _changes(None, seed=seeds) | dict(s.partition("=")[::2] for s in settings or [])
+    axes = {key: [_value(word.strip()) for word in text.split(",")] for key, text in given.items()}
+    run_sweep(robot, out, minutes, steps, axes, address, cpus, resume, as_json)
+
+
+def _value(text: str) -> str | None:
+    return None if text == "null" else text
+
+
 def _changes(settings: list[str] | None, **options: object) -> dict[str, Any]:
     changes: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
     for setting in settings or []:
         key, _, value = setting.partition("=")
-        changes[key] = None if value == "null" else value
+        changes[key] = _value(value)
     return changes
 
 

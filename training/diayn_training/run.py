@@ -1,5 +1,6 @@
 """A run of `diayn-train skills`, which can be resumed."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -32,16 +33,30 @@ def read_plan(folder: Path) -> Plan:
         raise RunError(f"{path} is damaged: {one_line(error)}") from error
 
 
-def planned_trainer(plan: Plan, world: World) -> Trainer:
+def _write_plan(folder: Path, plan: Plan) -> None:
+    with replacing(folder / PLAN_FILE) as draft:
+        draft.write_text(plan.model_dump_json(indent=1))
+
+
+def write_run(folder: Path, plan: Plan, world: World) -> None:
+    """All that `Run.resume` needs to start from the first step."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in world.files().items():
+        with replacing(folder / name) as draft:
+            draft.write_bytes(content)
+    _write_plan(folder, plan)
+
+
+def planned_trainer(plan: Plan, world: World, threads: int = 0) -> Trainer:
     objective = Likeness(world, plan.settings, plan.like) if plan.like else None
-    return Trainer(world, plan.settings, objective=objective)
+    return Trainer(world, plan.settings, threads, objective)
 
 
 class Run(Session):
     """Make one with `create` or `resume`, then `learn` and `export`."""
 
-    def __init__(self, folder: Path, plan: Plan, world: World) -> None:
-        self.plan, self.trainer = plan, planned_trainer(plan, world)
+    def __init__(self, folder: Path, plan: Plan, world: World, threads: int = 0) -> None:
+        self.plan, self.trainer = plan, planned_trainer(plan, world, threads)
         super().__init__(folder, self.trainer, plan.budget)
 
     @classmethod
@@ -50,31 +65,26 @@ class Run(Session):
         run = cls(folder, plan, world)
         # A new checkpoint is written beside the old one.
         run.claim(2 * checkpoint_bytes(run.trainer))
-        for name, content in world.files().items():
-            with replacing(folder / name) as draft:
-                draft.write_bytes(content)
-        run._write_plan()
+        write_run(folder, plan, world)
         return run
 
     @classmethod
-    def resume(cls, folder: Path, budget: Budget | None = None, device: str | None = None) -> "Run":
+    def resume(
+        cls, folder: Path, budget: Budget | None = None, device: str | None = None, threads: int = 0
+    ) -> "Run":
         """A `budget` replaces the run's own, and counts what has been done already."""
         plan = read_plan(folder)
         settings = plan.settings.model_copy(update={"device": device or plan.settings.device})
         plan = plan.model_copy(update={"budget": budget or plan.budget, "settings": settings})
-        run = cls(folder, plan, World.load(str(folder / ROBOT_FILE)))
+        run = cls(folder, plan, World.load(str(folder / ROBOT_FILE)), threads)
         saved = (folder / CHECKPOINT_FILE).exists()
         run.claim((1 if saved else 2) * checkpoint_bytes(run.trainer))
         if saved:
             run.history = load_checkpoint(folder / CHECKPOINT_FILE, run.trainer)
-        run._write_plan()
+        _write_plan(folder, plan)
         return run
 
-    def _write_plan(self) -> None:
-        with replacing(self.folder / PLAN_FILE) as draft:
-            draft.write_text(self.plan.model_dump_json(indent=1))
-
-    def learn(self, console: Console) -> None:
+    def learn(self, console: Console, on_checkpoint: Callable[[], None] = lambda: None) -> None:
         """Until the budget is spent, or Ctrl-C. Either way it ends with a checkpoint."""
         saved_s = self.history.elapsed_s
 
@@ -83,6 +93,7 @@ class Run(Session):
             if last or self.history.elapsed_s - saved_s >= self.plan.settings.checkpoint_s:
                 save_checkpoint(self.folder / CHECKPOINT_FILE, self.trainer, self.history)
                 saved_s = self.history.elapsed_s
+                on_checkpoint()
 
         self._learn(console, save)
 

@@ -1,0 +1,1 @@
+"""Many runs of `skills` on Ray Tune. Only `cluster.py` imports Ray."""

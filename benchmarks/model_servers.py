@@ -17,6 +17,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
+import grpc
 import numpy as np
 import uvloop
 from contenders import MODEL, PEERS, SKILL, Contender, Echo, Ours, Peer, keep_busy, peer_python
@@ -24,6 +25,8 @@ from contenders import MODEL, PEERS, SKILL, Contender, Echo, Ours, Peer, keep_bu
 from diayn_serving import Client, Model
 from diayn_serving.arrays import Floats
 from diayn_serving.graph import open_graph
+from diayn_serving.rpc import diayn_pb2 as pb
+from diayn_serving.rpc import wire
 from diayn_training.evaluation.rollouts import roll_out
 from diayn_training.simulation.world import World
 
@@ -78,16 +81,18 @@ def steps_per_cpu_second(contender: Contender) -> float:
     return uvloop.run(keep_busy(contender, 64, 1.5)) / (contender.cpu_s() - started)
 
 
-def send_trajectories(address: str, sending: Any) -> None:
-    with Client(address) as client:
+def send_trajectories(address: str, sending: Any, whole: bool) -> None:
+    wire.fill_matrix((request := pb.InferSkillRequest()).motion.rows, ROWS, "")
+    with Client(address) as client, grpc.insecure_channel(address) as channel:
+        send = channel.unary_unary(f"/{wire.SERVICE}/InferSkill", type(request).SerializeToString)
         while sending.wait():
-            client.infer(ROWS)
+            send(request) if whole else client.infer(ROWS)
 
 
-def beside_trajectories(ours: Contender) -> None:
+def beside_trajectories(ours: Contender, whole: bool) -> None:
     context, step = multiprocessing.get_context("spawn"), ours.stream()
     sending = context.Event()
-    sender = context.Process(target=send_trajectories, args=(ours.address, sending), daemon=True)
+    sender = context.Process(None, send_trajectories, args=(ours.address, sending, whole))
     sender.start()
     time.sleep(3)
     times: dict[bool, list[float]] = {False: [], True: []}
@@ -97,7 +102,8 @@ def beside_trajectories(ours: Contender) -> None:
         times[busy] += latency_us(step, 400, 0.005)
     sender.kill()
     alone, beside = (np.quantile(values, 0.99) for values in times.values())
-    print(f"A 200 Hz stream's p99, us: alone {alone:,.0f}, beside 100,000-row calls {beside:,.0f}")
+    how = "in one message" if whole else "from Client"
+    print(f"p99 at 200 Hz, us: alone {alone:,.0f}, beside 100,000 rows {how} {beside:,.0f}")
 
 
 def main() -> None:
@@ -142,7 +148,8 @@ def main() -> None:
         bare = partial(cpu_us, time.thread_time, partial(graph.run, None, {"obs": SHORT}))
         in_turn("1,000 rows, server CPU, us", 5, costs | {"onnxruntime": bare})
         in_turn("Resident memory, MB", 1, {name: each.memory_mb for name, each in servers.items()})
-        beside_trajectories(servers["diayn"])
+        for whole in (False, True):
+            beside_trajectories(servers["diayn"], whole)
     return None
 
 

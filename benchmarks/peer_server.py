@@ -138,7 +138,8 @@ def triton(port: int) -> None:
         shutil.copy(__file__, folder / "1/model.py")
         (folder / "config.pbtxt").write_text(f'backend: "python" {config}')
     libraries = f"{sysconfig.get_config_var('LIBDIR')}:{packages}/nvidia_pytriton.libs"
-    os.environ.update(LD_LIBRARY_PATH=libraries, PYTHONPATH=packages, PYTHONHOME=sys.base_prefix)
+    # The backend takes the packages of the first python3 on the path.
+    os.environ.update(LD_LIBRARY_PATH=libraries, PATH=f"{sys.prefix}/bin:{os.defpath}")
     options = f"--model-repository={models}", f"--backend-directory={home}/backends"
     listen = (
         "--grpc-address=127.0.0.1",

@@ -13,7 +13,7 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
 # A graph's working memory grows with the rows that it is given at once.
-CHUNK_ROWS = 2048
+CHUNK_ROWS = 1024
 
 
 def all_finite(values: Floats) -> bool:

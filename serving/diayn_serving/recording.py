@@ -1,14 +1,14 @@
 """Motion from outside, whatever it came in: rows in chunks, with names and times if it has any."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from diayn_serving.arrays import Floats, as_rows
+from diayn_serving.arrays import CHUNK_ROWS, Floats, as_rows
 from diayn_serving.errors import InvalidInputError
 from diayn_serving.named_state import BASE_COLUMNS, NamedState, checked_vector
 
@@ -98,6 +98,12 @@ class Recording:
                 values += zip(columns, vector.tolist(), strict=True)
         row, labels = [value for _, value in values], [name for name, _ in values]
         return cls.of(row, labels, state.stamp_s, "The state")
+
+    def in_parts(self, rows_in_each: int = CHUNK_ROWS) -> Iterator[Chunk]:
+        for rows, times in self.chunks:
+            for start in range(0, len(rows), rows_in_each):
+                part = slice(start, start + rows_in_each)
+                yield rows[part], None if times is None else times[part]
 
     def timed(self) -> "Recording":
         """With its times taken from its time column, if it has one."""

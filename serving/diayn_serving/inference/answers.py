@@ -43,19 +43,41 @@ def _answer(
     )
 
 
+class Inquiry:
+    """Which skill a whole motion was. Its parts come in order, with the same columns."""
+
+    def __init__(self, bundle: Bundle, view: str = "") -> None:
+        self._bundle, self._scorer = bundle, Scorer(bundle, view)
+        self._segmenter = Segmenter(bundle.skill_names)
+        self._total, self._excess = np.zeros(len(bundle.skill_names)), 0.0
+        self._columns: tuple[str, ...] | None = None
+
+    @property
+    def steps(self) -> int:
+        return self._scorer.steps
+
+    def add(self, part: Recording) -> None:
+        if self._columns not in (None, part.columns):
+            raise InvalidInputError(f"{part.name} changes its columns midway.")
+        self._columns = part.columns
+        for scores in self._scorer(part):
+            self._total += np.ones(len(scores.excess)) @ scores.log_probs
+            self._excess += float(scores.excess.sum(dtype=np.float64))
+            self._segmenter.add(scores.skills, scores.known, scores.log_probs, scores.times)
+        if not self.steps:
+            raise InvalidInputError(f"{part.name} is empty.")
+
+    def answer(self) -> Inference:
+        bundle, scorer, excess = self._bundle, self._scorer, self._excess
+        if self.steps >= round(LONG_S * bundle.robot.rate_hz):
+            excess += (self.steps - 1) * scorer.view.brief_margin
+        verdict = int(self._total.argmax()), excess < 0
+        return _answer(bundle, scorer, self._total, self.steps, verdict, self._segmenter.segments())
+
+
 def infer_skill(bundle: Bundle, recording: Recording, view: str = "") -> Inference:
-    scorer, segmenter = Scorer(bundle, view), Segmenter(bundle.skill_names)
-    total, excess = np.zeros(len(bundle.skill_names)), 0.0
-    for scores in scorer(recording):
-        total += np.ones(len(scores.excess)) @ scores.log_probs
-        excess += float(scores.excess.sum(dtype=np.float64))
-        segmenter.add(scores.skills, scores.known, scores.log_probs, scores.times)
-    if not scorer.steps:
-        raise InvalidInputError(f"{recording.name} is empty.")
-    if scorer.steps >= round(LONG_S * bundle.robot.rate_hz):
-        excess += (scorer.steps - 1) * scorer.view.brief_margin
-    verdict = int(total.argmax()), excess < 0
-    return _answer(bundle, scorer, total, scorer.steps, verdict, segmenter.segments())
+    (inquiry := Inquiry(bundle, view)).add(recording)
+    return inquiry.answer()
 
 
 class LocalWatch(Watch):

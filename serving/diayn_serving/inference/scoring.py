@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from diayn_serving.arrays import CHUNK_ROWS, Bools, Floats, Ints
+from diayn_serving.arrays import Bools, Floats, Ints
 from diayn_serving.bundle import Bundle
 from diayn_serving.errors import InvalidInputError
 from diayn_serving.inference.following import Follower
@@ -51,19 +51,15 @@ class Scorer:
         self._given = self.steps = 0
 
     def __call__(self, recording: Recording) -> Iterator[Scores]:
-        for rows, times in recording.chunks:
-            reader = self._reader_for(recording, rows)
-            for start in range(0, len(rows), CHUNK_ROWS):
-                part = slice(start, start + CHUNK_ROWS)
-                values = reader(rows[part], self._given)
-                given = len(values)
-                if times is None:
-                    at = (self.steps + np.arange(given)) * self._bundle.robot.period_s
-                else:
-                    values, at = self._resample(values, times[part], self._given)
-                if len(values):
-                    yield self._score(values, at, recording.name)
-                self._given += given
+        for rows, times in recording.in_parts():
+            values = self._reader_for(recording, rows)(rows, self._given)
+            if times is None:
+                at = (self.steps + np.arange(len(rows))) * self._bundle.robot.period_s
+            else:
+                values, at = self._resample(values, times, self._given)
+            if len(values):
+                yield self._score(values, at, recording.name)
+            self._given += len(rows)
 
     def _reader_for(self, recording: Recording, rows: NDArray[Any]) -> ViewReader:
         if self._reader is None or recording.columns != self._columns:

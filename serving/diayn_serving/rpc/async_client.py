@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from functools import partial
+from itertools import chain
 from typing import Any, Self
 
 import grpc
@@ -125,8 +126,14 @@ class AsyncClient(endpoint.Endpoint):
         stamps_s: ArrayLike | None = None,
         view: str = "",
     ) -> Inference:
-        request = self._infer_request(observations, columns, stamps_s, view)
-        return wire.decode_inference(await self._call("InferSkill", request))
+        parts = self._infer_parts(Recording.of(observations, columns, stamps_s), view)
+        if (first := next(parts)).last:
+            return wire.decode_inference(await self._call("InferSkill", first.part))
+        async with self._open("InferRecording") as stream:
+            for part in chain([first], parts):
+                response = await stream.exchange(part)
+            await stream.finish()
+        return wire.decode_inference(response.inference)
 
     @asynccontextmanager
     async def watch(self, view: str = "") -> AsyncIterator[AsyncWatch]:

@@ -1,7 +1,9 @@
 """The Python client."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from functools import partial
+from itertools import chain
 from typing import Any, Self
 
 import grpc
@@ -47,8 +49,14 @@ class Client(endpoint.Endpoint):
         view: str = "",
     ) -> Inference:
         """As `Model.infer`."""
-        request = self._infer_request(observations, columns, stamps_s, view)
-        return wire.decode_inference(self._call("InferSkill", request))
+        parts = self._infer_parts(Recording.of(observations, columns, stamps_s), view)
+        if (first := next(parts)).last:
+            return wire.decode_inference(self._call("InferSkill", first.part))
+        with closing(self._open("InferRecording")) as stream:
+            for part in chain([first], parts):
+                response = stream.exchange(part)
+            stream.finish()
+        return wire.decode_inference(response.inference)
 
     def watch(self, view: str = "") -> Watch:
         """As `Model.watch`. Use it, and each goal below, in a `with` block: it holds a stream."""

@@ -265,6 +265,20 @@ class InferSkillResponse(_message.Message):
     segments: _containers.RepeatedCompositeFieldContainer[Segment]
     def __init__(self, skill: _Optional[_Union[Skill, _Mapping]] = ..., known: bool = ..., probabilities: _Optional[_Iterable[float]] = ..., view: _Optional[str] = ..., version: _Optional[str] = ..., segments: _Optional[_Iterable[_Union[Segment, _Mapping]]] = ...) -> None: ...
 
+class InferRecordingRequest(_message.Message):
+    __slots__ = ("part", "last")
+    PART_FIELD_NUMBER: _ClassVar[int]
+    LAST_FIELD_NUMBER: _ClassVar[int]
+    part: InferSkillRequest
+    last: bool
+    def __init__(self, part: _Optional[_Union[InferSkillRequest, _Mapping]] = ..., last: bool = ...) -> None: ...
+
+class InferRecordingResponse(_message.Message):
+    __slots__ = ("inference",)
+    INFERENCE_FIELD_NUMBER: _ClassVar[int]
+    inference: InferSkillResponse
+    def __init__(self, inference: _Optional[_Union[InferSkillResponse, _Mapping]] = ...) -> None: ...
+
 class WatchSkillRequest(_message.Message):
     __slots__ = ("model", "motion", "view")
     MODEL_FIELD_NUMBER: _ClassVar[int]

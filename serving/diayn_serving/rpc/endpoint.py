@@ -1,13 +1,14 @@
 """What the two clients share: the channel, and the requests."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from diayn_serving.arrays import Floats, as_point
-from diayn_serving.errors import ServiceError
+from diayn_serving.errors import InvalidInputError, ServiceError
 from diayn_serving.executor import checked_steps
 from diayn_serving.named_state import NamedState
 from diayn_serving.recording import Recording
@@ -15,6 +16,7 @@ from diayn_serving.rpc import diayn_pb2 as pb
 from diayn_serving.rpc import wire
 from diayn_serving.rpc.security import Tls, bearer, is_loopback
 
+_PART_ROWS = 2048
 _OPTIONS = [
     ("grpc.max_receive_message_length", wire.MAX_MESSAGE_BYTES),
     # Spreads calls over the replicas that a name resolves to.
@@ -61,16 +63,19 @@ class Endpoint:
         wire.fill_matrix(request.observations, observation, "The observation")
         return request
 
-    def _infer_request(
-        self,
-        observations: ArrayLike | Recording,
-        columns: Sequence[str] | None,
-        stamps_s: ArrayLike | None,
-        view: str,
-    ) -> pb.InferSkillRequest:
-        request = pb.InferSkillRequest(model=self._model, view=view)
-        wire.fill_motion(request.motion, Recording.of(observations, columns, stamps_s))
-        return request
+    def _infer_parts(self, recording: Recording, view: str) -> Iterator[pb.InferRecordingRequest]:
+        """At least one. Each is held back until it is known whether it is the last."""
+        held, rows_in_all = None, 0
+        for rows, times in recording.in_parts(_PART_ROWS):
+            wire.check_length(rows_in_all := rows_in_all + len(rows), recording.name)
+            if held:
+                yield held
+            held = pb.InferRecordingRequest(part={"model": self._model, "view": view})
+            wire.fill_motion(held.part.motion, replace(recording, chunks=[(rows, times)]))
+        if held is None:
+            raise InvalidInputError(f"{recording.name} is empty.")
+        held.last = True
+        yield held
 
     def _goal(self, steps: int | None, **kind: Any) -> pb.ExecuteRequest:
         count = 0 if steps is None and "skill" not in kind else checked_steps(steps)  # type: ignore[arg-type]

@@ -1,6 +1,7 @@
 """Listening for gRPC calls."""
 
 import asyncio
+import ctypes
 import gc
 import signal
 import sys
@@ -32,8 +33,7 @@ _OPTIONS = [
     ("grpc.keepalive_timeout_ms", 20_000),
     ("grpc.http2.ping_timeout_ms", 20_000),
 ]
-# For how long a worker thread may keep the event loop from running Python. The default is 5 ms.
-_SWITCH_S = 2e-4
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,16 @@ def _check_exposure(settings: ServerSettings, has_token: bool) -> None:
             )
 
 
+def _shorten_stalls() -> None:
+    """Of the event loop, by work on large messages."""
+    # For how long a worker thread may keep it from running Python. The default is 5 ms.
+    sys.setswitchinterval(2e-4)
+    # glibc would map fresh pages for each copy of a message, which takes longer than the copy.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 16 * 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 64 * 2**20)
+
+
 def serve(
     sources: Sequence[str], settings: ServerSettings, token: str | None, say: Callable[[str], None]
 ) -> None:
@@ -83,7 +93,7 @@ def serve(
             metrics = Metrics(models, *split_address(settings.metrics))
         admission = Admission(settings.max_streams, settings.idle_s)
         dispatcher = Dispatcher(models, log, metrics, header, admission)
-        sys.setswitchinterval(_SWITCH_S)
+        _shorten_stalls()
         uvloop.run(_run(dispatcher, settings, log, say))
 
 

@@ -1,5 +1,7 @@
 """The calls of `diayn.v1.Skills`, as thin adapters around a `Model`."""
 
+import os
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -10,7 +12,9 @@ from google.protobuf.message import DecodeError, Message
 from diayn_serving.arrays import Floats
 from diayn_serving.calls import Reply, Watch
 from diayn_serving.errors import InvalidInputError
+from diayn_serving.inference.answers import Inquiry
 from diayn_serving.local import LocalExecution, Model
+from diayn_serving.recording import Chunk, Recording
 from diayn_serving.rpc import diayn_pb2 as pb
 from diayn_serving.rpc import wire
 from diayn_serving.rpc.batching import Batcher
@@ -29,10 +33,22 @@ def _parse(kind: type[_Request], content: bytes) -> _Request:
         raise InvalidInputError(f"The message is not a valid {kind.__name__}.") from error
 
 
-async def _only_message(call: Call) -> bytes:
+async def _required(call: Call) -> bytes:
     if (content := await call.read()) is None:
-        raise InvalidInputError(f"{call.name} needs a request.")
+        raise InvalidInputError(f"{call.name} ended where it needs a message.")
     return content
+
+
+def _motion(message: pb.Motion) -> Recording:
+    def parts() -> Iterator[Chunk]:
+        for number, part in enumerate(whole.in_parts()):
+            if number:
+                # Linux would let a control thread that woke on this core wait out our time slice.
+                os.sched_yield()
+            yield part
+
+    whole = wire.decode_motion(message)
+    return replace(whole, chunks=parts())
 
 
 def _start(model: Model, goal: pb.Goal) -> LocalExecution:
@@ -58,15 +74,29 @@ def _act(call: Call, content: bytes) -> bytes:
 def _infer(call: Call, content: bytes) -> bytes:
     request = _parse(pb.InferSkillRequest, content)
     model = call.model(request.model)
-    inference = model.infer(wire.decode_motion(request.motion), view=request.view)
+    inference = model.infer(_motion(request.motion), view=request.view)
     return wire.encode_inference(inference).SerializeToString()
+
+
+def _infer_part(inquiry: Inquiry, content: bytes) -> bytes:
+    """Empty until the last part."""
+    request = _parse(pb.InferRecordingRequest, content)
+    inquiry.add(_motion(request.part.motion))
+    wire.check_length(inquiry.steps, "The trajectory")
+    inference = wire.encode_inference(inquiry.answer()) if request.last else None
+    return pb.InferRecordingResponse(inference=inference).SerializeToString()
+
+
+def _follow(watch: Watch, content: bytes) -> bytes:
+    motion = _motion(_parse(pb.WatchSkillRequest, content).motion)
+    return wire.encode_sighting(watch.exchange(motion)).SerializeToString()
 
 
 def _show(execution: LocalExecution, content: bytes) -> bytes:
     request = _parse(pb.ExecuteRequest, content)
     if not request.HasField("expert"):
         raise InvalidInputError(f"A step is over the limit of {wire.MAX_STEP_BYTES} bytes.")
-    sighting = wire.encode_sighting(execution.show(wire.decode_motion(request.expert)))
+    sighting = wire.encode_sighting(execution.show(_motion(request.expert)))
     return pb.ExecuteResponse(expert=sighting).SerializeToString()
 
 
@@ -78,6 +108,7 @@ class SkillsService:
     def handler(self) -> grpc.GenericRpcHandler:
         unary = {"GetModel": self.get_model, "Act": self.act, "InferSkill": self.infer_skill}
         streams = {"Execute": self.execute, "WatchSkill": self.watch_skill}
+        streams["InferRecording"] = self.infer_recording
         methods = {
             name: self._dispatcher.method(name, handler, name in streams)
             for name, handler in [*unary.items(), *streams.items()]
@@ -85,29 +116,36 @@ class SkillsService:
         return grpc.method_handlers_generic_handler(wire.SERVICE, methods)
 
     async def get_model(self, call: Call) -> bytes:
-        model = call.model(_parse(pb.GetModelRequest, await _only_message(call)).model)
+        model = call.model(_parse(pb.GetModelRequest, await _required(call)).model)
         names = tuple(self._dispatcher.models.live)
         info = replace(model.info(), name=call.model_name, model_names=names)
         return wire.encode_info(info).SerializeToString()
 
     async def act(self, call: Call) -> bytes:
-        return await self._bulk.run(partial(_act, call), await _only_message(call))
+        return await self._bulk.run(partial(_act, call), await _required(call))
 
     async def infer_skill(self, call: Call) -> bytes:
-        return await self._bulk.run(partial(_infer, call), await _only_message(call))
+        return await self._bulk.run(partial(_infer, call), await _required(call))
+
+    async def infer_recording(self, call: Call) -> None:
+        inquiry, answer = None, b""
+        while not answer:
+            content = await _required(call)
+            if inquiry is None:
+                first = _parse(pb.InferRecordingRequest, content).part
+                inquiry = Inquiry(call.model(first.model).bundle, first.view)
+                del first
+            answer = await self._bulk.run(partial(_infer_part, inquiry), content)
+            await call.write(answer)
 
     async def watch_skill(self, call: Call) -> None:
-        def follow(watch: Watch, content: bytes) -> bytes:
-            motion = wire.decode_motion(_parse(pb.WatchSkillRequest, content).motion)
-            return wire.encode_sighting(watch.exchange(motion)).SerializeToString()
-
         watch = None
         while (content := await call.read()) is not None:
             if watch is None:
                 first = _parse(pb.WatchSkillRequest, content)
                 watch = call.model(first.model).watch(first.view)
                 del first
-            await call.write(await self._bulk.run(partial(follow, watch), content, streaming=True))
+            await call.write(await self._bulk.run(partial(_follow, watch), content, streaming=True))
 
     async def execute(self, call: Call) -> None:
         first = _parse(pb.ExecuteRequest, await call.read() or b"")

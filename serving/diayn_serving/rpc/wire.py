@@ -43,6 +43,11 @@ def _check_size(values: int, what: str) -> None:
         )
 
 
+def check_length(rows: int, what: str) -> None:
+    if rows > MAX_ROWS:
+        raise InvalidInputError(f"{what} has over {MAX_ROWS:,} rows. Use the bundle locally.")
+
+
 def _float32_rows(values: ArrayLike, what: str) -> Floats:
     rows = as_rows(values, what)
     _check_size(rows.size, what)
@@ -68,8 +73,7 @@ def decode_matrix(matrix: pb.Matrix, what: str) -> Floats:
         raise InvalidInputError(
             f"{what} has {len(data)} bytes, which are not whole rows of {columns} float32 values."
         )
-    if len(data) > 4 * columns * MAX_ROWS:
-        raise InvalidInputError(f"{what} has over {MAX_ROWS:,} rows. Send it in parts.")
+    check_length(len(data) // (4 * columns), what)
     return np.frombuffer(data, "<f4").reshape(-1, columns)
 
 

@@ -21,6 +21,8 @@ def test_it_answers_as_the_model_does(server, cheetah, motion):
         async with AsyncClient(server) as client:
             assert await client.info() == cheetah.info()
             assert await client.infer(rows) == cheetah.infer(rows)
+            long = np.tile(rows, (50, 1))
+            assert (await client.infer(long)).segments == cheetah.infer(long).segments
             np.testing.assert_array_equal(await client.act(rows[0], 3), cheetah.act(rows[0], 3))
             async with client.watch() as watch:
                 assert await watch.add(rows) == cheetah.watch().add(rows)

@@ -61,12 +61,14 @@ def requests(model):
     contents = {"state": state, "observation": rows, "expert": motion, "goal": goal}
     step = st.one_of(st.builds(pb.ExecuteRequest, **{k: v}) for k, v in contents.items())
     opening = st.builds(pb.ExecuteRequest, goal=goal).map(lambda first: [first])
+    part = st.builds(pb.InferSkillRequest, motion=motion, view=view)
     return {
+        "InferRecording": st.lists(
+            st.builds(pb.InferRecordingRequest, part=part, last=st.booleans())
+        ),
         "GetModel": st.lists(st.builds(pb.GetModelRequest, model=name), max_size=2),
         "Act": st.lists(st.builds(pb.ActRequest, skill=skill, observations=rows), max_size=2),
-        "InferSkill": st.lists(
-            st.builds(pb.InferSkillRequest, motion=motion, view=view), max_size=2
-        ),
+        "InferSkill": st.lists(part, max_size=2),
         "WatchSkill": st.lists(
             st.builds(pb.WatchSkillRequest, motion=motion, view=view), max_size=4
         ),
@@ -74,7 +76,7 @@ def requests(model):
     }
 
 
-@pytest.mark.parametrize("method", ["GetModel", "Act", "InferSkill", "WatchSkill", "Execute"])
+@pytest.mark.parametrize("method", pb.DESCRIPTOR.services_by_name["Skills"].methods_by_name)
 def test_no_request_is_an_internal_error_or_gets_a_non_finite_action(ant_server, ant, method):
     kind = getattr(pb, f"{method}Response")
     with grpc.insecure_channel(ant_server) as channel:

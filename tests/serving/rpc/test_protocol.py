@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from diayn_serving import Client, NotFoundError, ServiceError
 from diayn_serving.rpc import diayn_pb2 as pb
+from diayn_serving.rpc import wire
 
 REFUSALS = {grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.NOT_FOUND}
 GOAL = pb.ExecuteRequest(goal=pb.Goal(skill="0", steps=5))
@@ -25,7 +26,10 @@ def channel(server):
         yield opened
 
 
-@given(st.sampled_from(["Act", "InferSkill", "Execute", "WatchSkill"]), st.binary(max_size=40))
+@given(
+    st.sampled_from(["Act", "InferSkill", "InferRecording", "Execute", "WatchSkill"]),
+    st.binary(max_size=40),
+)
 def test_arbitrary_bytes_get_a_proper_status(channel, method, content):
     with pytest.raises(grpc.RpcError) as caught:
         list(channel.stream_stream(f"/diayn.v1.Skills/{method}")(iter([content]), timeout=10))
@@ -62,10 +66,18 @@ def test_a_model_is_asked_for_by_name(server):
         client.info()
 
 
-def test_a_trajectory_over_grpcs_default_limit_is_answered(server, cheetah):
+def test_a_trajectory_over_grpcs_default_limit_is_answered(server, channel, cheetah):
     rows = np.random.default_rng(0).normal(size=(100_000, 17))
+    stamps, wanted = np.arange(len(rows)) / 30, cheetah.infer(rows)
+    whole = pb.InferSkillRequest()
+    wire.fill_matrix(whole.motion.rows, rows, "")
+    answer = channel.unary_unary("/diayn.v1.Skills/InferSkill")(whole.SerializeToString())
+    assert wire.decode_inference(pb.InferSkillResponse.FromString(answer)) == wanted
     with Client(server) as client:
-        assert client.infer(rows) == cheetah.infer(rows)
+        in_parts, timed = client.infer(rows), client.infer(rows, stamps_s=stamps)
+    for got, local in ((in_parts, wanted), (timed, cheetah.infer(rows, stamps_s=stamps))):
+        assert (got.skill, got.known, got.segments) == (local.skill, local.known, local.segments)
+        assert got.probabilities == pytest.approx(local.probabilities)
 
 
 def test_a_frozen_or_dead_server_is_an_error_and_not_a_hang(start):

@@ -23,7 +23,7 @@ from std_msgs.msg import Float64MultiArray
 
 from diayn_serving.bundle import Bundle
 
-RATE_HZ, ROUNDS, ROUND_S, STOPS = 50, 4, 5.0, 10
+RATE_HZ, ROUND_S, STOPS = 50, 5.0, 10
 
 
 def echo(namespace: str) -> None:
@@ -82,9 +82,9 @@ class Driver(Rig):
         return min(delays, key=lambda delay: np.quantile(delay, 0.99) + delay.mean()).tolist()
 
 
-def latency(source: str, rate_hz: int) -> None:
+def latency(source: str, rate_hz: int, rounds: int) -> None:
     times: dict[str, list[float]] = {"echo": [], "node": []}
-    for number in range(2 * ROUNDS):
+    for number in range(2 * rounds):
         kind = ("echo", "node")[number % 2]
         with Driver(name := f"at{rate_hz}_{number}", source, rate_hz) as driver:
             if kind == "echo":
@@ -135,11 +135,12 @@ def main() -> None:
     parser.add_argument("bundle")
     parser.add_argument("--echo", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--only", choices=["latency", "stopping"])
+    parser.add_argument("--rounds", type=int, default=4)
     options = parser.parse_args()
     if options.echo:
         return echo(options.bundle)
     for rate_hz in (RATE_HZ, 1000) if options.only != "stopping" else ():
-        latency(options.bundle, rate_hz)
+        latency(options.bundle, rate_hz, options.rounds)
     for fault in ("SIGKILL", "SIGSTOP", "stale") if options.only != "latency" else ():
         times = [1e3 * stopping(fault, number) for number in range(STOPS)]
         print(f"{fault}: the safe command after {min(times):.0f} to {max(times):.0f} ms")

@@ -5,10 +5,11 @@ from diayn_serving.refusals import one_line_refusals
 
 def node() -> None:
     with one_line_refusals():
+        from diayn_ros.lanes import Lanes
         from diayn_ros.node import SkillNode
         from diayn_ros.process import spin
 
-        spin(SkillNode)
+        spin(SkillNode, Lanes)
 
 
 def simulator() -> None:

@@ -1,6 +1,7 @@
 """All that exists between configure and cleanup: the topics and timers around a supervisor."""
 
 import time
+from array import array
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -49,7 +50,7 @@ class Connection:
 
         topic = "~/shadow_commands" if given.shadow else COMMANDS
         self._commands = node.create_publisher(Float64MultiArray, topic, 1)
-        self._status = Status(node)
+        self._command, self._status = Float64MultiArray(), Status(node)
         self._pulse = None
         if not given.shadow:
             plan = self.supervisor.output, given.order, given.guard_timeout_s
@@ -60,17 +61,18 @@ class Connection:
             for kind in (_TYPES if model.bundle.robot.base == "free" else [JOINTS])
         ]
         self._take_up()
+        period_s = min(model.bundle.robot.period_s / 4, heartbeat.PERIOD_S / 2)
+        node.urgent.set_watchdog(period_s, self._on_timer)
         # Under use_sim_time, the node's own clock stops when the simulator does.
-        every = partial(node.create_timer, clock=Clock(clock_type=ClockType.STEADY_TIME))
-        self._timers = [
-            every(min(model.bundle.robot.period_s / 4, heartbeat.PERIOD_S / 2), self._on_timer),
-            every(_SURVEY_S, self._survey),
-        ]
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._surveying = node.create_timer(_SURVEY_S, self._survey, clock=steady)
 
     def _subscribe(self, kind: str, topic: str, callback: Callable[[Any], None]) -> Any:
         # A best-effort subscriber hears both kinds of publisher.
-        qos = qos_profile_sensor_data
-        return self._node.create_subscription(_TYPES[kind], topic, callback, qos)
+        node, qos = self._node, qos_profile_sensor_data
+        return node.create_subscription(
+            _TYPES[kind], topic, callback, qos, callback_group=node.urgent
+        )
 
     def _take_up(self) -> None:
         """Give new goals the newest model."""
@@ -83,8 +85,8 @@ class Connection:
 
     def carry_out(self, decision: Decision[Goal]) -> None:
         if decision.command is not None:
-            data = decision.command[self._given.order].tolist()
-            self._commands.publish(Float64MultiArray(data=data))
+            self._command.data = array("d", decision.command.take(self._given.order).tolist())
+            self._commands.publish(self._command)
         if self._pulse:
             self._pulse.set_commanding(self.supervisor.commanding)
         self._report(decision)
@@ -104,7 +106,10 @@ class Connection:
         if self.sensors.add_joints(
             message.name, message.position, message.velocity, stamp_s, now_s
         ):
-            self.carry_out(self.supervisor.on_state(now_s))
+            self.carry_out(decision := self.supervisor.on_state(now_s))
+            if decision.command is not None:
+                # All else keeps in step with the commands, and so out of the next one's way.
+                self._node.urgent.lull()
 
     def _on_base(self, topic: str, message: Any) -> None:
         if topic == ODOMETRY:
@@ -179,8 +184,8 @@ class Connection:
     def close(self) -> None:
         node, pulse = self._node, self._pulse
         self._live.close()
-        for timer in self._timers:
-            node.destroy_timer(timer)
+        node.urgent.set_watchdog()
+        node.destroy_timer(self._surveying)
         for publisher in [self._commands, *self._status.publishers]:
             node.destroy_publisher(publisher)
         for subscription in [*self._inputs.values(), *self._watching]:

@@ -44,7 +44,7 @@ class Result(Generic[Token]):
     version: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Decision(Generic[Token]):
     """What the node is to publish."""
 

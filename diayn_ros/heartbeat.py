@@ -28,7 +28,9 @@ class Pulse:
         self._message = Heartbeat(timeout_s=timeout_s, period_s=output.period_s)
         self._sent_s, self._on_alarm = time.monotonic(), on_alarm
         self.publisher = node.create_publisher(Heartbeat, HEARTBEAT, 1)
-        self.subscription = node.create_subscription(UInt64, ALARM, self._hear, 1)
+        self.subscription = node.create_subscription(
+            UInt64, ALARM, self._hear, 1, callback_group=node.urgent
+        )
 
     @property
     def guarded(self) -> bool:

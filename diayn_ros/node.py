@@ -17,6 +17,7 @@ from diayn_ros.connection import Connection
 from diayn_ros.decisions import Decision, ErrorCode, Result
 from diayn_ros.frames import GoalPose
 from diayn_ros.goals import Goal, GoalServer
+from diayn_ros.lanes import Urgent
 from diayn_ros.parameters import READ_AT_CONFIGURE, declare_parameters
 from diayn_ros.process import declare
 from diayn_ros.supervisor import Supervisor
@@ -39,7 +40,10 @@ class SkillNode(LifecycleNode):  # type: ignore[misc]
         self._fault, self._pressed = "", False
         """The fault is kept here while there is no connection, so that only a reset clears it."""
         self._goals = GoalServer(self, self._on_goal, self._on_cancel)
-        self._stop = self.create_subscription(Bool, "emergency_stop", self._on_button, 10)
+        self.urgent = Urgent()
+        self._stop = self.create_subscription(
+            Bool, "emergency_stop", self._on_button, 10, callback_group=self.urgent
+        )
         self.create_service(Trigger, "~/emergency_stop", self._on_stop)
         self.create_service(Trigger, "~/reset", self._on_reset)
         self.create_service(Trigger, "~/preflight", self._on_preflight)

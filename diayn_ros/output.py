@@ -42,7 +42,7 @@ class Output:
         self.last = np.fmin(np.fmax(measured, low), high)
 
     def _towards(self, target: Floats, most: Floats) -> Floats:
-        self.last = np.clip(target, self.last - most, self.last + most)
+        self.last = np.minimum(np.maximum(target, self.last - most), self.last + most)
         return self.last
 
     def follow(self, command: Floats) -> Floats:

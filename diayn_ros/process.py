@@ -33,7 +33,13 @@ def given_model(node: Any) -> str:
     return source
 
 
-def spin(make_node: Callable[[], Any]) -> None:
+def _one_lane(node: Any) -> Any:
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    return executor
+
+
+def spin(make_node: Callable[[], Any], make_executor: Callable[[Any], Any] = _one_lane) -> None:
     """Until SIGINT or SIGTERM. The node's `wind_down` then runs while it can still publish."""
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -42,8 +48,7 @@ def spin(make_node: Callable[[], Any]) -> None:
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = make_node()
-        executor = SingleThreadedExecutor()
-        executor.add_node(node)
+        executor = make_executor(node)
         # A full collection would walk all that the imports made, and stall a control period.
         gc.collect()
         gc.freeze()

@@ -5,7 +5,8 @@ import statistics
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from diayn_ros.rotations import in_odometrys_frame
 from diayn_serving.columns import ColumnReader
@@ -25,11 +26,11 @@ _SLOWEST = 1.1
 _TASK_STALE_S = 0.25
 
 
-@dataclass(frozen=True)
-class _Reading:
+class _Reading(NamedTuple):
     stamp_s: float
     received_s: float
-    values: dict[str, Any]
+    values: Any
+    """A joint's position and velocity, or fields of `NamedState` for the base."""
     interval_s: float = 0.0
     """For the base's sensors, a running mean of the time between two readings."""
 
@@ -40,9 +41,9 @@ class Needs:
     topics: tuple[str, ...]
     """Of imu and odom."""
 
-
-def _keys(needs: Needs) -> set[str]:
-    return {*needs.joints, *(f"/{topic}" for topic in needs.topics)}
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return frozenset([*self.joints, *(f"/{topic}" for topic in self.topics)])
 
 
 def _needs(model: Model, columns: Sequence[str]) -> Needs:
@@ -65,7 +66,6 @@ class Sensors:
         self.topics: tuple[str, ...] = ()
         """Those of imu and odom that any goal may need."""
         self._keys: set[str] = set()
-        self._vital = _keys(self._policy)
         self._known_needs: dict[tuple[str, ...], Needs] = {(): self._policy}
         self.adopt(model)
         self.frames = WORLD_FRAME, BASE_FRAME
@@ -84,7 +84,7 @@ class Sensors:
         every = _needs(model, [*columns, *(["base.yaw"] if "base.pos.x" in columns else [])])
         self._model = model
         self.topics = tuple(dict.fromkeys([*self.topics, *every.topics]))
-        self._keys |= _keys(every)
+        self._keys |= every.keys
 
     def needs_of(self, columns: tuple[str, ...]) -> Needs:
         if columns not in self._known_needs:
@@ -103,12 +103,13 @@ class Sensors:
         absent = [math.nan] * len(names)
         positions = positions if len(positions) == len(names) else absent
         velocities = velocities if len(velocities) == len(names) else absent
-        for name, position, velocity in zip(names, positions, velocities, strict=True):
-            self._add(name, _Reading(stamp_s, now_s, {"position": position, "velocity": velocity}))
-        if any(name not in self._readings for name in self._policy.joints):
+        for name, values in zip(names, zip(positions, velocities, strict=True), strict=True):
+            self._add(name, _Reading(stamp_s, now_s, values))
+        readings, previous_s = self._readings, self.stamp_s
+        try:
+            self.stamp_s = min([readings[name].stamp_s for name in self._policy.joints])
+        except KeyError:
             return False
-        previous_s = self.stamp_s
-        self.stamp_s = min(self._readings[name].stamp_s for name in self._policy.joints)
         if previous_s is not None and self.stamp_s > previous_s:
             self._intervals.append(self.stamp_s - previous_s)
         return self.stamp_s != previous_s
@@ -127,7 +128,7 @@ class Sensors:
             return
         last = self._readings.get(key)
         if last and reading.stamp_s < last.stamp_s - self._stale_s:
-            if key in _keys(self.needs):
+            if key in self.needs.keys:
                 self._readings.clear()
                 self._intervals.clear()
                 self.stamp_s = None
@@ -152,19 +153,18 @@ class Sensors:
         if len(self.needs.topics) == 2:
             located = self._readings[f"/{ODOMETRY}"].values["orientation"]
             base["orientation"] = in_odometrys_frame(base["orientation"], located)
-        positions, velocities = (
-            [self._readings[name].values[key] for name in names] for key in ("position", "velocity")
-        )
+        positions, velocities = zip(*[self._readings[name].values for name in names], strict=True)
         return NamedState(names, positions, velocities, self.stamp_s, **base)
 
     def stale(self, now_s: float) -> list[str]:
         """What is needed and has not been heard from lately, in words."""
-        needs, patient_s = self.needs, max(self._stale_s, _TASK_STALE_S)
+        needs, readings, since_s = self.needs, self._readings, now_s - self._stale_s
         silent = {
             key: limit_s
-            for key in _keys(needs)
-            for limit_s in [self._stale_s if key in self._vital else patient_s]
-            if key not in self._readings or self._readings[key].received_s < now_s - limit_s
+            for key in needs.keys
+            if key not in readings or readings[key].received_s < since_s
+            for limit_s in [max(self._stale_s, 0 if key in self._policy.keys else _TASK_STALE_S)]
+            if key not in readings or readings[key].received_s < now_s - limit_s
         }
         if not silent:
             return []
@@ -192,7 +192,7 @@ class Sensors:
         for joint in robot.joints:
             if (reading := self._readings.get(joint.name)) is None:
                 continue
-            position, velocity = reading.values["position"], reading.values["velocity"]
+            position, velocity = reading.values
             if not math.isfinite(position):
                 problems.append(f"{joint.name} has no finite position")
             if not math.isfinite(velocity) and f"{joint.name}.vel" in robot.observation_names:
@@ -222,7 +222,7 @@ class Sensors:
         if not is_rotation(orientation := reading.values["orientation"]):
             length = math.hypot(*orientation)
             problems.append(f"the orientation on {topic} has length {length:.3g}, not 1")
-        if f"/{topic}" in self._vital and reading.interval_s > 1.3 * self._robot.period_s:
+        if f"/{topic}" in self._policy.keys and reading.interval_s > 1.3 * self._robot.period_s:
             problems.append(
                 f"{topic} comes more slowly than the policy's {self._robot.rate_hz:g} Hz"
             )

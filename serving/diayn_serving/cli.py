@@ -153,7 +153,7 @@ def serve(
     settings = server.ServerSettings(
         listen=listen,
         device=device,
-        metrics=metrics,
+        metrics=f"127.0.0.1:{metrics}" if metrics and metrics.isdigit() else metrics,
         tls=Tls(tls_ca, tls_cert, tls_key) if tls_ca or tls_cert or tls_key else None,
         allow_insecure_remote=allow_insecure_remote,
         allow_remote_metrics=allow_remote_metrics,

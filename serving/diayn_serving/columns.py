@@ -124,7 +124,7 @@ class ColumnReader:
         if missing := [source for source in self.sources if getattr(state, source) is None]:
             raise InvalidInputError(f"The robot state has no {' and no '.join(sorted(missing))}.")
         parts = [group.read(state, last_action) for group in self._groups]
-        return self.clipped(np.concatenate(parts, axis=-1)[..., self._index])
+        return self.clipped(np.concatenate(parts, axis=-1).take(self._index, -1))
 
     def clipped(self, values: Floats) -> Floats:
         if self._clip is None:

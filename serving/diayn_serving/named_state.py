@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from diayn_serving.arrays import Floats
+from diayn_serving.arrays import Floats, Ints
 from diayn_serving.errors import InvalidInputError
 from diayn_serving.robot import Robot
 from diayn_serving.state import RobotState
@@ -19,9 +20,10 @@ BASE_COLUMNS = {
     "linear_velocity": [f"base.vel.{axis}" for axis in "xyz"],
 }
 """The base's fields, as the columns of a recording."""
+_ABSENT = np.array([np.nan])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class NamedState:
     """What a robot's sensors report, in the units and frames of `RobotState`.
 
@@ -65,25 +67,28 @@ class StateMapper:
         observed = set(robot.observation_names)
         self.needed = [n for n in self._names if {f"{n}.pos", f"{n}.vel"} & observed]
         """The joints that the policy observes."""
+        self._order = lru_cache(16)(self._find_order)
 
-    def __call__(self, named: NamedState) -> RobotState:
-        places = {name: place for place, name in enumerate(named.joint_names)}
-        count = len(named.joint_names)
-        if len(places) < count:
+    def _find_order(self, names: tuple[str, ...]) -> Ints:
+        places = {name: place for place, name in enumerate(names)}
+        if len(places) < len(names):
             raise InvalidInputError("The state names a joint twice.")
         if missing := [name for name in self.needed if name not in places]:
             raise InvalidInputError(f"The state lacks the joints {', '.join(missing)}.")
+        # A joint that is absent reads the NaN that follows the others.
+        return np.array([places.get(name, len(names)) for name in self._names], np.intp)
+
+    def __call__(self, named: NamedState) -> RobotState:
+        order, count = self._order(tuple(named.joint_names)), len(named.joint_names)
         if named.stamp_s is not None and not math.isfinite(named.stamp_s):
             raise InvalidInputError(f"The state's stamp is {named.stamp_s}.")
-        # A joint that is absent reads the NaN appended below.
-        order = [places.get(name, count) for name in self._names]
 
         def in_order(values: ArrayLike, what: str) -> Floats | None:
             vector = checked_vector(values, count, what)
-            return None if vector is None else np.append(vector, np.nan)[order]
+            return None if vector is None else np.concatenate((vector, _ABSENT))[order]
 
         orientation = checked_vector(named.orientation, 4, "orientation")
-        if orientation is not None and not is_rotation(orientation):
+        if orientation is not None and not is_rotation(orientation.tolist()):
             length = math.hypot(*orientation)
             raise InvalidInputError(f"The state's orientation has length {length:.3g}, not 1.")
         return RobotState(

@@ -15,9 +15,18 @@ _SOURCES = {
     },
     "Install diayn-skills with its 'ray' extra.": {"ray"},
     "Source ROS 2, or install diayn-skills with its 'ros' extra.": {
-        *("lifecycle_msgs", "nav_msgs", "rclpy", "sensor_msgs"),
+        *(
+            "diagnostic_msgs",
+            "lifecycle_msgs",
+            "nav_msgs",
+            "rcl_interfaces",
+            "rclpy",
+            "sensor_msgs",
+        ),
     },
-    "Build the source tree with colcon, or run `pip install ./ros` in it.": {"diayn_skills"},
+    f"Build with colcon, or run `pip install {sys.prefix}/share/diayn-skills/ros`.": {
+        "diayn_skills"
+    },
 }
 
 

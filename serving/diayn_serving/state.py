@@ -9,7 +9,7 @@ from diayn_serving.arrays import Floats
 
 
 def _quaternion_products() -> Floats:
-    """The (16, 9) map from the products q_i q_j of a unit quaternion to its rotation matrix."""
+    """The (16, 10) map from the products q_i q_j to the rotation times |q|², and to |q|²."""
     eye = np.eye(3)
     table = np.zeros((4, 4, 3, 3))
     table[0, 0] = eye
@@ -17,7 +17,7 @@ def _quaternion_products() -> Floats:
         table[0, i + 1] = 2 * np.cross(eye, eye[i])
         for j in range(3):
             table[i + 1, j + 1] = 2 * np.outer(eye[i], eye[j]) - eye[i, j] * eye
-    return table.reshape(16, 9)
+    return np.column_stack([table.reshape(16, 9), np.eye(4).ravel()])
 
 
 _PRODUCTS = _quaternion_products()
@@ -27,8 +27,8 @@ def rotation_matrix(quaternion: Floats) -> Floats:
     """(..., 4) quaternions in wxyz order, of any length but zero, as (..., 3, 3) matrices."""
     lead = quaternion.shape[:-1]
     products = (quaternion[..., :, None] * quaternion[..., None, :]).reshape(*lead, 16)
-    squared_norm = (quaternion * quaternion).sum(-1, keepdims=True)
-    return (products @ _PRODUCTS / squared_norm).reshape(*lead, 3, 3)
+    sums = products @ _PRODUCTS
+    return (sums[..., :9] / sums[..., 9:]).reshape(*lead, 3, 3)
 
 
 def heading(rotation: Floats) -> Floats:

@@ -78,9 +78,9 @@ def is_loopback(host: str) -> bool:
 
 
 def split_address(address: str) -> tuple[str, int]:
-    """HOST:PORT to listen on. A port alone is on loopback."""
-    host, colon, port = address.rpartition(":")
-    if (colon and not host) or not re.fullmatch(r"[0-9]{1,5}", port) or int(port) >= 2**16:
+    """HOST:PORT, to listen on."""
+    host, _, port = address.rpartition(":")
+    if not (host and re.fullmatch(r"[0-9]{1,5}", port) and int(port) < 2**16):
         raise ServiceError(f"Cannot listen on '{address}': give HOST:PORT, as in 127.0.0.1:50051.")
     # grpc is content with one of a name's addresses, so a second server could take the other.
-    return "127.0.0.1" if host in ("", "localhost") else host, int(port)
+    return "127.0.0.1" if host == "localhost" else host, int(port)

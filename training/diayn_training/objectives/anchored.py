@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from diayn_serving.arrays import Floats
-from diayn_training.objectives.anchors import PlaceAnchors, VelocityAnchors
+from diayn_training.objectives.anchors import Anchors, PlaceAnchors, VelocityAnchors
 from diayn_training.objectives.base import Objective
 from diayn_training.objectives.costs import FallCost, Leaning, caution, turning_error
 from diayn_training.replay import Batch
@@ -36,9 +36,10 @@ def anchored_reward(features: Tensor, skills: Tensor, anchors: Tensor, width: fl
 class Anchored(Objective):
     """Its signals are f(s) and leaning: it rewards a window's mean."""
 
-    def __init__(self, world: World, settings: Settings) -> None:
+    def __init__(self, world: World, settings: Settings, anchors: Anchors | None = None) -> None:
         super().__init__(world, settings)
-        self.anchors = (VelocityAnchors if world.travels else PlaceAnchors)(world, settings)
+        kind = VelocityAnchors if world.travels else PlaceAnchors
+        self.anchors = anchors or kind(world, settings)
         self.falls = FallCost(settings, world.robot.period_s)
         self._leaning = Leaning(world, [*world.robot.observation_names, *self.extras])
         self._lean_cost = settings.lean_cost / (4 if world.file.pace == "fast" else 1)

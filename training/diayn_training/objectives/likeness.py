@@ -34,8 +34,7 @@ class Likeness(Anchored):
     """Telling skills apart leaves each free to drift. This also pays for being near the anchor."""
 
     def __init__(self, world: World, settings: Settings, skills: Sequence[Skill]) -> None:
-        super().__init__(world, settings)
-        self.anchors = _KeptAnchors(world, skills)  # type: ignore[assignment]
+        super().__init__(world, settings, _KeptAnchors(world, skills))
 
     def reward(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         reward, curves = super().reward(batch, progress)

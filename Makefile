@@ -9,7 +9,7 @@ TORCH := $(shell grep '^torch==' constraints.txt)
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 STUBS ?= serving/diayn_serving/rpc
 
-.PHONY: install demo test lint stubs check-stubs
+.PHONY: install demo test lint stubs check-stubs check-wheel
 
 install: .venv/.installed
 
@@ -38,6 +38,12 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The wheel is built from the sdist, so that both are checked.
+check-wheel: install
+	rm -rf dist
+	$(BIN)/python -m build --no-isolation >/dev/null
+	.ci/check-install dist/*.whl
 
 # Newer generators write stubs that refuse older protobuf runtimes. This one needs Python 3.11 or 3.12.
 .venv/protoc: | install

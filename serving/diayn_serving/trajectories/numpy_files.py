@@ -20,6 +20,7 @@ _NAME_KEYS = ("columns", "names", "observation_names")
 _DAMAGE = (
     EOFError,
     MemoryError,
+    OverflowError,
     RuntimeError,
     SyntaxError,
     TypeError,

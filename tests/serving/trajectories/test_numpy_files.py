@@ -73,3 +73,10 @@ def test_a_file_cut_anywhere_is_refused(tmp_path, save, share):
     (tmp_path / "cut.npz").write_bytes(buffer.getvalue()[: int(share * buffer.tell())])
     with pytest.raises(InvalidInputError, match=r"cut\.npz"):
         read_trajectory(tmp_path / "cut.npz")
+
+
+def test_a_header_with_a_negative_shape_is_refused(tmp_path):
+    np.save(buffer := io.BytesIO(), ROWS)
+    (tmp_path / "bad.npy").write_bytes(buffer.getvalue().replace(b"(3, 17)", b"(3, -7)"))
+    with pytest.raises(InvalidInputError, match=r"bad\.npy"):
+        read_trajectory(tmp_path / "bad.npy")

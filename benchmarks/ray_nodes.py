@@ -34,7 +34,7 @@ def start_node(address: str, scratch: Path, *words: str) -> list[str]:
 def sweep(user: Path, other: subprocess.Popen[bytes]) -> None:
     subprocess.run([TRAIN, "init", shutil.copy(MODEL, user)], cwd=user, check=True)
     small = "--set", "checkpoint_s=2", "--set", "skills=4", "--set", "discriminator_updates=100"
-    words = "--seeds", "1,2", "--steps", "100000", "--address", f"{HEAD}:6379", *small
+    words = "--seeds", "1,2", "--steps", "60000", "--address", f"{HEAD}:6379", *small
     command = [TRAIN, "sweep", "robot.yaml", "--out", "sweep", *words]
     with subprocess.Popen(command, cwd=user, stderr=subprocess.PIPE, text=True) as process:
         for line in process.stderr or ():
@@ -67,6 +67,8 @@ def main() -> None:
             f"link add head type veth peer name other netns {other.pid}",
             f"address add {HEAD}/24 dev head",
             "link set head up",
+            # The pair goes with the second node, and must not take the first one's address along.
+            f"address add {HEAD}/32 dev lo",
         ):
             subprocess.run(["ip", *step.split()], check=True)
         words = start_node(HEAD, Path(scratch, "a"), "--head", "--include-dashboard=false")

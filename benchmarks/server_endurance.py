@@ -34,7 +34,15 @@ CAP_BYTES = 2 * 2**30
 
 @contextmanager
 def serving(model: object) -> Iterator[tuple[str, Any]]:
-    command = [sys.executable, "-m", "diayn_serving", "serve", str(model), "--listen", "0"]
+    command = [
+        sys.executable,
+        "-m",
+        "diayn_serving",
+        "serve",
+        str(model),
+        "--listen",
+        "127.0.0.1:0",
+    ]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with psutil.Popen([*command, "--metrics", "0"], text=True, **pipes) as server:
         server.rlimit(resource.RLIMIT_DATA, (CAP_BYTES, CAP_BYTES))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +72,14 @@ def read_manifest(folder: Path) -> Manifest:
         raise BundleError(f"{path} is not a valid manifest: {one_line(error)}") from error
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise BundleError(f"{path} is truncated or is not a manifest: {error}") from error
+
+
+def write_bundle(folder: Path, files: Mapping[str, bytes]) -> "Bundle":
+    """Into a new folder, which is then checked."""
+    folder.mkdir(parents=True)
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    return Bundle(folder)
 
 
 class Bundle:

@@ -46,7 +46,7 @@ def test_plain_training_never_imports_ray():
 
 
 @pytest.mark.skipif(len(socket.if_nameindex()) > 1, reason="Ray runs only in a network namespace")
-def test_a_lost_trial_goes_on_from_its_checkpoint(start, command, refusal, tmp_path):
+def test_a_lost_trial_and_an_interrupted_sweep_go_on(start, command, refusal, tmp_path):
     settings = [word for key, value in SMALL.items() for word in ("--set", f"{key}={value}")]
     words = "sweep", "gym:Pendulum-v1", "--out", tmp_path, "--json"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -59,12 +59,14 @@ def test_a_lost_trial_goes_on_from_its_checkpoint(start, command, refusal, tmp_p
             }
             (trial,) = (p for p in family if "ImplicitFunc" in " ".join(p.cmdline()))
             os.kill(trial.pid, signal.SIGKILL)
-            output, errors = sweep.communicate(timeout=200)
+            assert any(re.search(r"steps, from [1-9]", line) for line in sweep.stderr)
+            sweep.send_signal(signal.SIGINT)
+            sweep.communicate(timeout=200)
         finally:
             sweep.kill()
     assert listening <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
-    assert sweep.returncode == 0, errors
-    assert re.search(r"24,000 steps, from [1-9]", errors)
-    assert Bundle(json.loads(output)["best"]).manifest.recipe.steps == 24_000
-    assert command("diayn-train", *words, "--resume").stdout == output
+    assert sweep.returncode == 130
     assert "other runs" in refusal("diayn-train", *words, "--resume", "--seeds", 6)
+    resumed = command("diayn-train", *words, "--resume")
+    assert re.search(r"24,000 steps, from [1-9]", resumed.stderr), resumed.stderr
+    assert Bundle(json.loads(resumed.stdout)["best"]).manifest.recipe.steps == 24_000

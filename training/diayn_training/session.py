@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from rich.console import Console
 
-from diayn_serving.bundle import Bundle, read_manifest
+from diayn_serving.bundle import Bundle, read_manifest, write_bundle
 from diayn_serving.manifest import MANIFEST_FILE
 from diayn_training.checkpoint import History
 from diayn_training.errors import RunError
@@ -92,10 +92,7 @@ class Session:
         target = self.folder / "bundle"
         if not target.exists() or (target / MANIFEST_FILE).read_bytes() != files[MANIFEST_FILE]:
             with replacing(target) as draft:
-                draft.mkdir()
-                for name, content in files.items():
-                    (draft / name).write_bytes(content)
-                Bundle(draft)
+                write_bundle(draft, files)
                 if target.exists():
                     target.rename(f"{target}-{read_manifest(target).version}")
         return Bundle(target)

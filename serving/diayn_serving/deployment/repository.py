@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from diayn_serving.atomic import atomically
-from diayn_serving.bundle import Bundle, read_manifest
+from diayn_serving.bundle import Bundle, read_manifest, write_bundle
 from diayn_serving.deployment.changes import Changes, compare, require_same_robot
 from diayn_serving.deployment.pointer import (
     POINTER_FILE,
@@ -80,11 +80,9 @@ def _copy(bundle: Bundle, target: Path) -> None:
     except BundleError:
         pass
     with atomically(target) as draft:
-        draft.mkdir()
-        shutil.copyfile(bundle.path / MANIFEST_FILE, draft / MANIFEST_FILE)
-        for name in bundle.manifest.files:
-            (draft / name).write_bytes(bundle.read(name))
-        if Bundle(draft).version != bundle.version:
+        files = {name: bundle.read(name) for name in bundle.manifest.files}
+        files[MANIFEST_FILE] = (bundle.path / MANIFEST_FILE).read_bytes()
+        if write_bundle(draft, files).version != bundle.version:
             raise DeploymentError(f"{bundle.path} changed while it was being copied. Try again.")
         # Only a damaged copy can be there.
         shutil.rmtree(target, ignore_errors=True)

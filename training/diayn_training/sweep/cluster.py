@@ -1,6 +1,7 @@
 """Training a sweep's runs on Ray Tune."""
 
 import json
+import logging
 import os
 import sys
 import tempfile
@@ -84,6 +85,8 @@ def train_runs(runs: Sequence[Path], address: str | None, cpus: int) -> list[str
     """Gives the cause for each run that failed, however often it was tried."""
     gpus = int(any(read_plan(run).settings.device == "cuda" for run in runs))
     _connect(address)
+    # It would print a traceback for each lost trial. Those that fail for good are returned.
+    logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
     try:
         needs = {"CPU": cpus, "GPU": gpus}
         offers = [node["Resources"] for node in ray.nodes() if node["Alive"]]
@@ -93,7 +96,8 @@ def train_runs(runs: Sequence[Path], address: str | None, cpus: int) -> list[str
         here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
         keeper = ray.remote(num_cpus=0, scheduling_strategy=here)(Archive)
         archive = keeper.remote(runs[0].parent.resolve())
-        with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):
+        # Tune's banner would name that folder as the place of the results.
+        with tempfile.TemporaryDirectory() as scratch, redirect_stdout(None):
             results = tune.Tuner(
                 tune.with_resources(
                     tune.with_parameters(_train, archive=archive, cpus=cpus), needs

@@ -31,7 +31,7 @@ demo: install
 	$(ISOLATED) $(BIN)/python examples/demo.py
 
 test: install
-	$(ISOLATED) $(BIN)/python -m pytest
+	$(ISOLATED) $(BIN)/python -m pytest -n 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

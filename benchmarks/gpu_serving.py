@@ -1,13 +1,11 @@
 """The CUDA provider beside the CPU: how far their answers differ, and the time of each call."""
 
-import subprocess
-import sys
 from functools import partial
 
 import numpy as np
 from serving_speed import compare
 
-from diayn_serving import Client, Model
+from diayn_serving import Model
 from diayn_serving.bundle import BUILTIN
 
 DEVICES = ("cpu", "cuda")
@@ -35,15 +33,6 @@ def main() -> None:
         compare(
             f"infer, {count:,}", repeats, {d: partial(m.infer, rows) for d, m in models.items()}
         )
-    serve = [sys.executable, "-m", "diayn_serving", "serve", source, "--listen", "127.0.0.1:0"]
-    with subprocess.Popen(
-        [*serve, "--device", "cuda"], stdout=subprocess.PIPE, text=True
-    ) as server:
-        assert server.stdout is not None
-        with Client(server.stdout.readline().split()[-1]) as client:
-            same = np.array_equal(client.act(rows, 1), models["cuda"].act(rows, 1))
-        server.terminate()
-    print(f"`diayn serve --device cuda` gives the same actions: {same}")
 
 
 if __name__ == "__main__":

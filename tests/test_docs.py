@@ -2,6 +2,10 @@ import re
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
+
+from diayn_serving import cli as serving_cli
+from diayn_training import cli as training_cli
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -24,3 +28,13 @@ def test_every_link_leads_somewhere():
     local = [page.parent / link for page, link in links if "://" not in link]
     assert local
     assert [path for path in local if not path.exists()] == []
+
+
+def test_every_command_in_the_docs_has_the_options_that_it_is_given():
+    apps = {"diayn": serving_cli.app, "diayn-train": training_cli.app}
+    text = "".join(re.findall(r"```sh\n(.*?)```", "".join(p.read_text() for p in PAGES), re.DOTALL))
+    lines = re.findall(r"^(diayn|diayn-train) (\w+)((?:.|\n +)*)", text, re.MULTILINE)
+    assert len(lines) > 20
+    for name, command, rest in lines:
+        known = {o for p in get_command(apps[name]).commands[command].params for o in p.opts}
+        assert set(re.findall(r"--[\w-]+", re.sub("#.*", "", rest))) <= known, (name, command)

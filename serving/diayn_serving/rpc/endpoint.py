@@ -65,9 +65,11 @@ class Endpoint:
 
     def _infer_parts(self, recording: Recording, view: str) -> Iterator[pb.InferRecordingRequest]:
         """At least one. Each is held back until it is known whether it is the last."""
-        held, rows_in_all = None, 0
+        if isinstance(recording.chunks, list):
+            # Where the length is known, the server's limit need not be found by reaching it.
+            wire.check_length(sum(len(rows) for rows, _ in recording.chunks), recording.name)
+        held = None
         for rows, times in recording.in_parts(_PART_ROWS):
-            wire.check_length(rows_in_all := rows_in_all + len(rows), recording.name)
             if held:
                 yield held
             held = pb.InferRecordingRequest(part={"model": self._model, "view": view})

@@ -71,18 +71,24 @@ def _act(call: Call, content: bytes) -> bytes:
     return response.SerializeToString()
 
 
+def _inquire(inquiry: Inquiry, message: pb.Motion) -> None:
+    for chunk in (motion := _motion(message)).chunks:
+        inquiry.add(replace(motion, chunks=[chunk]))
+        # Sparse rows become many more at the bundle's rate.
+        wire.check_length(inquiry.steps, motion.name)
+
+
 def _infer(call: Call, content: bytes) -> bytes:
     request = _parse(pb.InferSkillRequest, content)
-    model = call.model(request.model)
-    inference = model.infer(_motion(request.motion), view=request.view)
-    return wire.encode_inference(inference).SerializeToString()
+    inquiry = Inquiry(call.model(request.model).bundle, request.view)
+    _inquire(inquiry, request.motion)
+    return wire.encode_inference(inquiry.answer()).SerializeToString()
 
 
 def _infer_part(inquiry: Inquiry, content: bytes) -> bytes:
     """Empty until the last part."""
     request = _parse(pb.InferRecordingRequest, content)
-    inquiry.add(_motion(request.part.motion))
-    wire.check_length(inquiry.steps, "The trajectory")
+    _inquire(inquiry, request.part.motion)
     inference = wire.encode_inference(inquiry.answer()) if request.last else None
     return pb.InferRecordingResponse(inference=inference).SerializeToString()
 

@@ -79,6 +79,8 @@ def test_a_client_that_does_not_read_holds_up_no_one(server):
 def test_what_is_too_large_is_refused_by_name(server):
     with Client(server) as client:
         with pytest.raises(InvalidInputError, match="over 5,000,000 rows"):
+            client.act(np.zeros((MAX_ROWS + 1, 1), np.float32), 0)
+        with pytest.raises(InvalidInputError, match="over 5,000,000 rows"):
             client.infer(np.zeros((MAX_ROWS + 1, 1), np.float32), ["rootx.vel"])
         names = [f"joint-{number}" for number in range(20_000)]
         state = NamedState(names, np.zeros(len(names)), np.zeros(len(names)))

@@ -84,7 +84,9 @@ def steps_per_cpu_second(contender: Contender) -> float:
 def send_trajectories(address: str, sending: Any, whole: bool) -> None:
     wire.fill_matrix((request := pb.InferSkillRequest()).motion.rows, ROWS, "")
     with Client(address) as client, grpc.insecure_channel(address) as channel:
-        send = channel.unary_unary(f"/{wire.SERVICE}/InferSkill", type(request).SerializeToString)
+        send: Any = channel.unary_unary(
+            f"/{wire.SERVICE}/InferSkill", type(request).SerializeToString
+        )
         while sending.wait():
             send(request) if whole else client.infer(ROWS)
 

@@ -96,7 +96,8 @@ async def limits() -> None:
     async def send(address: str, name: str, content: bytes) -> str:
         options = [("grpc.use_local_subchannel_pool", 1), ("grpc.max_receive_message_length", -1)]
         async with grpc.aio.insecure_channel(address, options) as channel:
-            call = channel.unary_unary(f"/diayn.v1.Skills/{name}")(content)
+            method: Any = channel.unary_unary(f"/diayn.v1.Skills/{name}")
+            call = method(content)
             with suppress(grpc.RpcError):
                 await call
             return (await call.code()).name

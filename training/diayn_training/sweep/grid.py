@@ -54,7 +54,7 @@ def rank(folder: Path) -> list[dict[str, Any]]:
     settings = {run: read_plan(run).settings.model_dump(mode="json") for run in run_folders(folder)}
     first = next(iter(settings.values()))
     varied = [key for key in first if any(each[key] != first[key] for each in settings.values())]
-    rows = []
+    rows: list[dict[str, Any]] = []
     for run in settings.keys() - unfinished(folder):
         scores = json.loads((run / SCORES_FILE).read_text())
         rows.append(

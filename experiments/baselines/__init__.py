@@ -1,0 +1,1 @@
+"""SAC, TRPO and VIME, for comparison. They need the `benchmarks` dependency group."""

@@ -2,7 +2,6 @@ import re
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
 from diayn_serving import cli as serving_cli
 from diayn_training import cli as training_cli
@@ -36,5 +35,5 @@ def test_every_command_in_the_docs_has_the_options_that_it_is_given():
     lines = re.findall(r"^(diayn|diayn-train) (\w+)((?:.|\n +)*)", text, re.MULTILINE)
     assert len(lines) > 20
     for name, command, rest in lines:
-        known = {o for p in get_command(apps[name]).commands[command].params for o in p.opts}
+        known = {o for p in apps[name].commands[command].params for o in p.opts}
         assert set(re.findall(r"--[\w-]+", re.sub("#.*", "", rest))) <= known, (name, command)

@@ -3,31 +3,35 @@
 import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument, Option
+from click import FloatRange, IntRange, argument, option
 
 from diayn_serving.errors import InvalidInputError
 from diayn_serving.refusals import one_line_refusals
-from diayn_serving.terminal import JsonFlag, new_app, print_json, print_table
+from diayn_serving.terminal import PATH, App, json_flag, print_json, print_table
 
 if TYPE_CHECKING:
     from diayn_serving.calls import Inference
     from diayn_serving.deployment.changes import Changes
     from diayn_serving.manifest import Skill
 
-app = new_app("Inspect, serve and recognise learned robot skills.")
+app = App("Inspect, serve and recognise learned robot skills.")
 
 _MOST_SEGMENTS = 40
-_BUNDLE_HELP = "A bundle's folder, a repository, or builtin:NAME."
-_TlsCert = Annotated[Path | None, Option(help="This end's certificate, as PEM.")]
-_TlsKey = Annotated[Path | None, Option(help="Its private key.")]
-_TokenFile = Annotated[Path | None, Option(help="Holds the bearer token. Or set DIAYN_TOKEN.")]
+_tls_cert = option("--tls-cert", type=PATH, help="This end's certificate, as PEM.")
+_tls_key = option("--tls-key", type=PATH, help="Its private key.")
+_token_file = option("--token-file", type=PATH, help="Holds the bearer token. Or set DIAYN_TOKEN.")
 
 
 @app.command()
-def inspect(bundle: Annotated[str, Argument(help=_BUNDLE_HELP)], as_json: JsonFlag = False) -> None:
-    """Check a bundle, and show what is in it. For a repository, list its versions too."""
+@argument("bundle")
+@json_flag
+def inspect(bundle: str, as_json: bool) -> None:
+    """Check a bundle, and show what is in it.
+
+    BUNDLE is a folder, builtin:NAME, or a repository, whose versions are listed too.
+    """
     from diayn_serving.bundle import Bundle
     from diayn_serving.deployment.pointer import is_repository
     from diayn_serving.deployment.repository import list_versions
@@ -64,35 +68,53 @@ def inspect(bundle: Annotated[str, Argument(help=_BUNDLE_HELP)], as_json: JsonFl
 
 
 @app.command()
+@argument("file", type=PATH)
+@option("--model", metavar="BUNDLE", help="A bundle's folder, a repository, or builtin:NAME.")
+@option("--server", metavar="HOST:PORT", help="Or ask a server.")
+@option(
+    "--view",
+    default="",
+    show_default=False,
+    help="Use this view, and not the one the columns choose.",
+)
+@option("--topic", multiple=True, help="Read this topic of a bag. It may be repeated.")
+@option("--name", default="", show_default=False, help="Which of the server's models to ask.")
+@option("--tls", is_flag=True, help="Use TLS. Each --tls-* implies it.")
+@option("--tls-ca", type=PATH, help="What has signed the server's certificate.")
+@_tls_cert
+@_tls_key
+@_token_file
+@json_flag
 def infer(
-    file: Annotated[Path, Argument(help="A .npy, .npz, .csv or .tsv file, or a ROS 2 bag.")],
-    model: Annotated[str | None, Option(metavar="BUNDLE", help=_BUNDLE_HELP)] = None,
-    server: Annotated[str | None, Option(metavar="HOST:PORT", help="Or ask a server.")] = None,
-    view: Annotated[str, Option(help="Use this view, and not the one the columns choose.")] = "",
-    topic: Annotated[
-        list[str] | None, Option(help="Read this topic of a bag. It may be repeated.")
-    ] = None,
-    name: Annotated[str, Option(help="Which of the server's models to ask.")] = "",
-    tls: Annotated[bool, Option("--tls", help="Use TLS. Each --tls-* implies it.")] = False,
-    tls_ca: Annotated[Path | None, Option(help="What has signed the server's certificate.")] = None,
-    tls_cert: _TlsCert = None,
-    tls_key: _TlsKey = None,
-    token_file: _TokenFile = None,
-    as_json: JsonFlag = False,
+    file: Path,
+    model: str | None,
+    server: str | None,
+    view: str,
+    topic: tuple[str, ...],
+    name: str,
+    tls: bool,
+    tls_ca: Path | None,
+    tls_cert: Path | None,
+    tls_key: Path | None,
+    token_file: Path | None,
+    as_json: bool,
 ) -> None:
-    """Name the skill that best explains a recorded trajectory, and each part of it."""
+    """Name the skill that best explains a recorded trajectory, and each part of it.
+
+    FILE is a .npy, .npz, .csv or .tsv file, or a ROS 2 bag.
+    """
     import diayn_serving
     from diayn_serving.trajectories import read_trajectory
 
     if model and not server:
-        inference = diayn_serving.Model(model).infer(read_trajectory(file, topic or ()), view=view)
+        inference = diayn_serving.Model(model).infer(read_trajectory(file, topic), view=view)
     elif server and not model:
         from diayn_serving.rpc.security import Tls, read_token
 
         files = Tls(tls_ca, tls_cert, tls_key) if tls or tls_ca or tls_cert or tls_key else None
         token = read_token(token_file)
         with diayn_serving.Client(server, model=name, tls=files, token=token) as client:
-            inference = client.infer(read_trajectory(file, topic or ()), view=view)
+            inference = client.infer(read_trajectory(file, topic), view=view)
     else:
         raise InvalidInputError("Give --model BUNDLE or --server HOST:PORT, and not both.")
     if as_json:
@@ -118,59 +140,57 @@ def _print_inference(inference: "Inference") -> None:
 
 
 @app.command()
+@argument("models", nargs=-1, required=True, metavar="[NAME=]MODEL...")
+@option("--listen", default="127.0.0.1:50051", metavar="HOST:PORT")
+@option("--device", default="cpu", help="cpu or cuda.")
+@option("--metrics", metavar="[HOST:]PORT", help="For Prometheus. HOST is 127.0.0.1.")
+@_tls_cert
+@_tls_key
+@option("--tls-ca", type=PATH, help="Accept only clients that this has signed.")
+@_token_file
+@option(
+    "--allow-insecure-remote",
+    is_flag=True,
+    help="Allow an address that other machines can reach, with no TLS or authentication.",
+)
+@option("--allow-remote-metrics", is_flag=True, help="Allow such an address for the metrics.")
+@option("--max-streams", type=IntRange(1), default=1024, help="Open at once; and as many calls.")
+@option("--idle-s", type=FloatRange(0.1), default=600.0, help="Until a silent call is ended.")
+@option("--grace-s", type=FloatRange(0), default=5.0, help="For running calls, after SIGTERM.")
 def serve(
-    models: Annotated[
-        list[str],
-        Argument(metavar="[NAME=]MODEL...", help=f"{_BUNDLE_HELP} The first is the default."),
-    ],
-    listen: Annotated[str, Option(metavar="HOST:PORT")] = "127.0.0.1:50051",
-    device: Annotated[str, Option(help="cpu or cuda.")] = "cpu",
-    metrics: Annotated[
-        str | None, Option(metavar="[HOST:]PORT", help="For Prometheus. HOST is 127.0.0.1.")
-    ] = None,
-    tls_cert: _TlsCert = None,
-    tls_key: _TlsKey = None,
-    tls_ca: Annotated[Path | None, Option(help="Accept only clients that this has signed.")] = None,
-    token_file: _TokenFile = None,
-    allow_insecure_remote: Annotated[
-        bool,
-        Option(
-            "--allow-insecure-remote",
-            help="Allow an address that other machines can reach, with no TLS or authentication.",
-        ),
-    ] = False,
-    allow_remote_metrics: Annotated[
-        bool, Option("--allow-remote-metrics", help="Allow such an address for the metrics.")
-    ] = False,
-    max_streams: Annotated[int, Option(min=1, help="Open at once; and as many calls.")] = 1024,
-    idle_s: Annotated[float, Option(min=0.1, help="Until a silent call is ended.")] = 600.0,
-    grace_s: Annotated[float, Option(min=0, help="For running calls, after SIGTERM.")] = 5.0,
+    models: tuple[str, ...],
+    metrics: str | None,
+    tls_ca: Path | None,
+    tls_cert: Path | None,
+    tls_key: Path | None,
+    token_file: Path | None,
+    **others: Any,
 ) -> None:
-    """Answer gRPC calls until Ctrl-C or SIGTERM. It follows a repository's current version."""
+    """Answer gRPC calls until Ctrl-C or SIGTERM.
+
+    MODEL is a bundle's folder, builtin:NAME, or a repository, whose current version is followed.
+    The first is the default.
+    """
     from diayn_serving.rpc import server
     from diayn_serving.rpc.security import Tls, read_token
 
     settings = server.ServerSettings(
-        listen=listen,
-        device=device,
         metrics=f"127.0.0.1:{metrics}" if metrics and metrics.isdigit() else metrics,
         tls=Tls(tls_ca, tls_cert, tls_key) if tls_ca or tls_cert or tls_key else None,
-        allow_insecure_remote=allow_insecure_remote,
-        allow_remote_metrics=allow_remote_metrics,
-        max_streams=max_streams,
-        idle_s=idle_s,
-        grace_s=grace_s,
+        **others,
     )
     server.serve(models, settings, read_token(token_file), lambda line: print(line, flush=True))
 
 
 @app.command()
-def deploy(
-    bundle: Annotated[str, Argument(help=_BUNDLE_HELP)],
-    repository: Annotated[Path, Argument(help="A repository, or a new folder for one.")],
-    force: Annotated[bool, Option("--force", help="Even if skills or tasks have changed.")] = False,
-) -> None:
-    """Make a bundle the current version. Servers and nodes take it up by themselves."""
+@argument("bundle")
+@argument("repository", type=PATH)
+@option("--force", is_flag=True, help="Even if skills or tasks have changed.")
+def deploy(bundle: str, repository: Path, force: bool) -> None:
+    """Make a bundle the current version. Servers and nodes take it up by themselves.
+
+    BUNDLE is a folder, builtin:NAME or a repository. REPOSITORY may be a new folder.
+    """
     from diayn_serving.deployment.repository import deploy
 
     print(f"{repository} is now at version {deploy(bundle, repository, force, _print_changes)}")
@@ -191,7 +211,8 @@ def _print_changes(changes: "Changes") -> None:
 
 
 @app.command()
-def rollback(repository: Annotated[Path, Argument(help="A repository.")]) -> None:
+@argument("repository", type=PATH)
+def rollback(repository: Path) -> None:
     """Go back to the version before the current one."""
     from diayn_serving.deployment.repository import rollback
 

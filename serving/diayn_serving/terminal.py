@@ -1,21 +1,37 @@
 """What the commands have in common: their options, and how they print."""
 
 import json
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Any
 
-import typer
+import click
 
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+INTERRUPTED = 130
+"""The status that a shell gives to Ctrl-C. click's own is that of an error."""
+PATH = click.Path(path_type=Path, readable=False)
+"""Whoever opens it says what is wrong with it."""
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
-def new_app(description: str) -> typer.Typer:
-    return typer.Typer(
-        help=description,
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-    )
+class App(click.Group):
+    def __init__(self, description: str) -> None:
+        super().__init__(help=description, context_settings={"show_default": True})
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order of their use."""
+        return list(self.commands)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """click would cut each summary short."""
+        rows = [(name, c.get_short_help_str(200)) for name, c in self.commands.items()]
+        with formatter.section("Commands"):
+            formatter.write_dl(rows)
 
 
 def print_json(content: dict[str, Any]) -> None:

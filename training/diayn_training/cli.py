@@ -1,16 +1,16 @@
 """The `diayn-train` command. Each subcommand imports what it needs, so that --help is quick."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-from typer import Argument, Option
+from click import IntRange, argument, option
 
 from diayn_serving.refusals import one_line_refusals
-from diayn_serving.terminal import JsonFlag, new_app, print_json
+from diayn_serving.terminal import INTERRUPTED, PATH, App, json_flag, print_json
 from diayn_training.errors import RunError
 
 if TYPE_CHECKING:
@@ -20,30 +20,27 @@ if TYPE_CHECKING:
     from diayn_training.run import Run
     from diayn_training.session import Session
 
-app = new_app("Learn robot skills with no reward.")
+app = App("Learn robot skills with no reward.")
 
-_INTERRUPTED = 130
 _TASK_MINUTES = 5.0
 
-RobotArgument = Annotated[str, Argument(help="A preset, such as ant; a robot file; or gym:ENV_ID.")]
-BundleArgument = Annotated[str, Argument(help="A bundle's folder, or builtin:NAME.")]
-Out = Annotated[Path, Option(help="A new folder for the run.")]
-TaskMinutes = Annotated[float | None, Option(help="Learn for this long. [default: 5]")]
-Steps = Annotated[int | None, Option(help="Or for this many steps: repeatable.")]
-Seed = Annotated[int | None, Option(help="[default: 0]")]
-Device = Annotated[str | None, Option(help="cpu (the default) or cuda.")]
-Changes = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change any other setting.")
-]
 _TASK_HELP = "goto, waypoints, hurdles, run, or a .py file with a task of your own."
+
+_out = option("--out", type=PATH, required=True, help="A new folder for the run.")
+_task_minutes = option("--minutes", type=float, help="Learn for this long. [default: 5]")
+_steps = option("--steps", type=int, help="Or for this many steps: repeatable.")
+_seed = option("--seed", type=int, help="[default: 0]")
+_device = option("--device", help="cpu (the default) or cuda.")
+_set = option(
+    "--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change any other setting."
+)
 
 
 @app.command()
-def init(
-    model: Annotated[Path, Argument(help="A MuJoCo model (MJCF).")],
-    out: Annotated[Path, Option(help="The robot file to write.")] = Path("robot.yaml"),
-) -> None:
-    """Write a robot file for your own model, and say what was guessed."""
+@argument("model", type=PATH)
+@option("--out", type=PATH, default="robot.yaml", help="The robot file to write.")
+def init(model: Path, out: Path) -> None:
+    """Write a robot file for your own MuJoCo model (MJCF), and say what was guessed."""
     from diayn_training.scaffold.writer import write_robot_file
 
     draft = write_robot_file(model, out)
@@ -55,31 +52,35 @@ def init(
 
 
 @app.command()
+@argument("robot")
+@_out
+@option("--minutes", type=float, help="Learn for this long. [default: 10]")
+@_steps
+@option("--skills", type=int, help="How many skills. [default: 16]")
+@_seed
+@option("--objective", help="anchored (the default), diayn, diayn-features, vic or metra.")
+@_device
+@_set
+@option("--like", metavar="OLD_BUNDLE", help="Keep the meaning of this bundle's numbers and names.")
+@option("--resume", is_flag=True, help="Continue the run in --out.")
 def skills(
-    robot: RobotArgument,
-    out: Out,
-    minutes: Annotated[float | None, Option(help="Learn for this long. [default: 10]")] = None,
-    steps: Steps = None,
-    skills: Annotated[int | None, Option(help="How many skills. [default: 16]")] = None,
-    seed: Seed = None,
-    objective: Annotated[
-        str | None, Option(help="anchored (the default), diayn, diayn-features, vic or metra.")
-    ] = None,
-    device: Device = None,
-    settings: Changes = None,
-    like: Annotated[
-        str | None,
-        Option(metavar="OLD_BUNDLE", help="Keep the meaning of this bundle's numbers and names."),
-    ] = None,
-    resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
+    robot: str,
+    out: Path,
+    minutes: float | None,
+    steps: int | None,
+    like: str | None,
+    resume: bool,
+    **given: Any,
 ) -> None:
-    """Learn skills, and write OUT/bundle and OUT/report.html."""
+    """Learn skills, and write OUT/bundle and OUT/report.html.
+
+    ROBOT is a preset, such as ant; a robot file; or gym:ENV_ID.
+    """
     from diayn_serving.bundle import Bundle
     from diayn_serving.deployment.changes import compare
 
     old = None if like is None else Bundle(like).manifest
-    changes = _changes(settings, skills=skills, seed=seed, objective=objective, device=device)
-    run = _open_run(robot, out, minutes, steps, changes, resume, old)
+    run = _open_run(robot, out, minutes, steps, _changes(**given), resume, old)
     with _learned(run, "Stopped, and saved for --resume."):
         _print_evaluation(run.export())
         if old and (faults := compare(old, Bundle(out / "bundle").manifest).faults):
@@ -87,45 +88,50 @@ def skills(
 
 
 @app.command()
+@argument("bundle")
+@option("--task", required=True, help=_TASK_HELP)
+@_out
+@_task_minutes
+@_steps
+@option("--k", "-k", type=int, help="Steps for each skill. [default: the task's]")
+@_seed
+@_set
 def meta(
-    bundle: BundleArgument,
-    task: Annotated[str, Option(help=_TASK_HELP)],
-    out: Out,
-    minutes: TaskMinutes = None,
-    steps: Steps = None,
-    k: Annotated[
-        int | None, Option("--k", "-k", help="Steps for each skill. [default: the task's]")
-    ] = None,
-    seed: Seed = None,
-    settings: Changes = None,
+    bundle: str, task: str, out: Path, minutes: float | None, steps: int | None, **given: Any
 ) -> None:
-    """Learn which skill to run every k steps, and write the bundle with that task to OUT/bundle."""
+    """Learn which skill to run every k steps, and write the bundle with that task to OUT/bundle.
+
+    BUNDLE is a folder, or builtin:NAME.
+    """
     from diayn_training.meta.q_learning import MetaSettings
     from diayn_training.meta.run import MetaRun
     from diayn_training.plan import checked_settings
 
-    chosen = checked_settings(MetaSettings, _changes(settings, k=k, seed=seed))
+    chosen = checked_settings(MetaSettings, _changes(**given))
     run = MetaRun(out, bundle, task, chosen, _task_budget(minutes, steps))
     with _learned(run):
         print(run.export())
 
 
 @app.command()
+@argument("source", type=PATH, metavar="RUN")
+@option("--task", required=True, help="run, hurdles, or a .py file with a task of your own.")
+@_out
+@_task_minutes
+@_steps
+@_seed
+@_device
+@_set
 def finetune(
-    source: Annotated[Path, Argument(metavar="RUN", help="The folder of a run of `skills`.")],
-    task: Annotated[str, Option(help="run, hurdles, or a .py file with a task of your own.")],
-    out: Out,
-    minutes: TaskMinutes = None,
-    steps: Steps = None,
-    seed: Seed = None,
-    device: Device = None,
-    settings: Changes = None,
+    source: Path, task: str, out: Path, minutes: float | None, steps: int | None, **given: Any
 ) -> None:
-    """Train the best skill on a task's reward, and add it as a new skill in OUT/bundle."""
+    """Train the best skill on a task's reward, and add it as a new skill in OUT/bundle.
+
+    RUN is the folder of a run of `skills`.
+    """
     from diayn_training.finetune import FinetuneRun
 
-    changes = _changes(settings, seed=seed, device=device)
-    run = FinetuneRun(out, source, task, changes, _task_budget(minutes, steps))
+    run = FinetuneRun(out, source, task, _changes(**given), _task_budget(minutes, steps))
     print(f"Starting from {run.before}", flush=True)
     with _learned(run):
         print(f"Added the skill '{run.name}'. The best is now {(score := run.export())}")
@@ -134,27 +140,41 @@ def finetune(
 
 
 @app.command()
+@argument("robot")
+@option("--out", type=PATH, required=True, help="A new folder, which gets a folder for each run.")
+@option("--minutes", type=float, help="For each run. [default: 10]")
+@_steps
+@option("--seeds", metavar="A,B,...", help="[default: 0,1,2]")
+@option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=A,B,...",
+    help="Try each, with every other setting's.",
+)
+@option("--address", metavar="HOST:PORT", help="Of a Ray cluster, or auto. [default: here]")
+@option("--cpus", type=IntRange(1), default=1, help="For each run.")
+@option("--resume", is_flag=True, help="Finish the sweep in --out.")
+@json_flag
 def sweep(
-    robot: RobotArgument,
-    out: Annotated[Path, Option(help="A new folder, which gets a folder for each run.")],
-    minutes: Annotated[float | None, Option(help="For each run. [default: 10]")] = None,
-    steps: Steps = None,
-    seeds: Annotated[str | None, Option(metavar="A,B,...", help="[default: 0,1,2]")] = None,
-    settings: Annotated[
-        list[str] | None,
-        Option("--set", metavar="KEY=A,B,...", help="Try each, with every other setting's."),
-    ] = None,
-    address: Annotated[
-        str | None, Option(metavar="HOST:PORT", help="Of a Ray cluster, or auto. [default: here]")
-    ] = None,
-    cpus: Annotated[int, Option(min=1, help="For each run.")] = 1,
-    resume: Annotated[bool, Option("--resume", help="Finish the sweep in --out.")] = False,
-    as_json: JsonFlag = False,
+    robot: str,
+    out: Path,
+    minutes: float | None,
+    steps: int | None,
+    seeds: str | None,
+    settings: Sequence[str],
+    address: str | None,
+    cpus: int,
+    resume: bool,
+    as_json: bool,
 ) -> None:
-    """Learn skills for many seeds and settings on Ray, rank them, and link OUT/best to a bundle."""
+    """Learn skills for many seeds and settings on Ray, rank them, and link OUT/best to a bundle.
+
+    ROBOT is as for `skills`.
+    """
     from diayn_training.sweep.command import run_sweep
 
-    given = _changes(None, seed=seeds) | dict(s.partition("=")[::2] for s in settings or [])
+    given = _changes((), seed=seeds) | dict(s.partition("=")[::2] for s in settings)
     axes = {key: [_value(word.strip()) for word in text.split(",")] for key, text in given.items()}
     run_sweep(robot, out, minutes, steps, axes, address, cpus, resume, as_json)
 
@@ -163,9 +183,9 @@ def _value(text: str) -> str | None:
     return None if text == "null" else text
 
 
-def _changes(settings: list[str] | None, **options: object) -> dict[str, Any]:
+def _changes(settings: Sequence[str], **options: object) -> dict[str, Any]:
     changes: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
-    for setting in settings or []:
+    for setting in settings:
         key, _, value = setting.partition("=")
         changes[key] = _value(value)
     return changes
@@ -185,13 +205,13 @@ def _learned(run: "Session", if_stopped: str = "Stopped.") -> Iterator[None]:
     with closing(run):
         run.learn(Console(stderr=True, highlight=False))
         if stopped := run.progress < 1:
-            typer.echo(f"{if_stopped} Exporting; Ctrl-C skips that.", err=True)
+            print(f"{if_stopped} Exporting; Ctrl-C skips that.", file=sys.stderr)
         yield
         if run.blow_ups:
             print(f"warning: {run.blow_ups} simulations blew up, and were left out.")
     print(f"Wrote {run.folder / 'bundle'} and {run.folder / 'report.html'}")
     if stopped:
-        raise typer.Exit(_INTERRUPTED)
+        sys.exit(INTERRUPTED)
 
 
 def _open_run(
@@ -229,13 +249,15 @@ def _open_run(
 
 
 @app.command()
-def evaluate(
-    bundle: BundleArgument,
-    task: Annotated[str | None, Option(help=_TASK_HELP)] = None,
-    seed: Annotated[int, Option(min=0, help="For the starts and the noise.")] = 0,
-    as_json: JsonFlag = False,
-) -> None:
-    """Measure what a bundle's skills do, and its return on a task, on its ONNX files."""
+@argument("bundle")
+@option("--task", help=_TASK_HELP)
+@option("--seed", type=IntRange(0), default=0, help="For the starts and the noise.")
+@json_flag
+def evaluate(bundle: str, task: str | None, seed: int, as_json: bool) -> None:
+    """Measure what a bundle's skills do, and its return on a task, on its ONNX files.
+
+    BUNDLE is a folder, or builtin:NAME.
+    """
     from diayn_serving.bundle import Bundle
     from diayn_training.evaluation import measure, returns
     from diayn_training.simulation.world import World

@@ -58,8 +58,14 @@ def _chunks(path: Path, merger: Merger, messages: Iterator[_Message]) -> Iterato
 
 def _messages(path: Path, topics: Sequence[str]) -> Iterator[_Message]:
     # Imported here, since that takes longer than most files do.
-    from rosbags.rosbag2 import Reader
-    from rosbags.typesys import Stores, get_typestore
+    try:
+        from rosbags.rosbag2 import Reader
+        from rosbags.typesys import Stores, get_typestore
+    except ModuleNotFoundError as error:
+        raise InvalidInputError(
+            f"Reading {path} as a ROS 2 bag needs rosbags. Install diayn-skills with its 'bags' "
+            "extra."
+        ) from error
 
     # These three types are the same in every ROS 2, so the bag's own definitions are not needed.
     types = get_typestore(Stores.ROS2_JAZZY)

@@ -11,6 +11,9 @@ from diayn_training.networks import Normaliser
 from experiments.baselines.dynamics import Dynamics
 
 _ETA, _POOL, _EPOCH_STEPS, _UPDATES, _BATCH = 1e-4, 100_000, 5000, 100, 128
+# In median gains. As the median falls, rare states come to be worth hundreds, and then a learner
+# gives up the task's reward so as not to end its episode.
+_MOST_GAIN = 10.0
 
 
 class Vime(VecEnvWrapper):  # type: ignore[misc]
@@ -41,7 +44,8 @@ class Vime(VecEnvWrapper):  # type: ignore[misc]
         self._pool.append(rows := torch.tensor(np.hstack(parts), dtype=torch.float32))
         self._before, self._steps = after, self._steps + 1
         if self._medians:
-            rewards = rewards + _ETA * self._gain(rows).numpy() / np.mean(self._medians)
+            gains = self._gain(rows).numpy() / np.mean(self._medians)
+            rewards = rewards + _ETA * np.minimum(gains, _MOST_GAIN)
         if self._steps % (_EPOCH_STEPS // self.num_envs) == 0:
             self._fit()
         return after, rewards, ended, infos

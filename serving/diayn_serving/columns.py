@@ -104,18 +104,19 @@ class ColumnReader:
         self._index = np.array([offered.index(name) for name in self.names], dtype=np.intp)
         clips = [column.clip or np.inf for column in columns]
         self._clip = np.array(clips) if any(column.clip for column in columns) else None
+        self._wraps = [(at, column.wrap) for at, column in enumerate(columns) if column.wrap]
         self.sources = frozenset(source for group in self._groups for source in group.sources)
         """The fields of `RobotState` that must be filled in."""
 
     @classmethod
     def of(cls, robot: Robot, names: Iterable[str]) -> "ColumnReader":
-        """A reader of these columns, unclipped."""
+        """A reader of these columns, as they truly are."""
         known = known_columns(robot)
         return cls(robot, [known[name] for name in names])
 
     @classmethod
     def as_observed(cls, robot: Robot, names: Iterable[str]) -> "ColumnReader":
-        """As `of`, but clipped wherever the policy's observation is."""
+        """As `of`, but wrapped and clipped wherever the policy's observation is."""
         known = known_columns(robot) | {column.name: column for column in robot.observation}
         return cls(robot, [known[name] for name in names])
 
@@ -124,9 +125,13 @@ class ColumnReader:
         if missing := [source for source in self.sources if getattr(state, source) is None]:
             raise InvalidInputError(f"The robot state has no {' and no '.join(sorted(missing))}.")
         parts = [group.read(state, last_action) for group in self._groups]
-        return self.clipped(np.concatenate(parts, axis=-1).take(self._index, -1))
+        return self.bounded(np.concatenate(parts, axis=-1).take(self._index, -1))
 
-    def clipped(self, values: Floats) -> Floats:
+    def bounded(self, values: Floats) -> Floats:
+        """Wrapped, in place, and clipped."""
+        for at, period in self._wraps:
+            column = values[..., at]
+            np.mod(column, period, out=column, where=np.isfinite(column))
         if self._clip is None:
             return values
         # Clipping must not turn a broken sensor's infinity into a plausible number.

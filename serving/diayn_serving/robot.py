@@ -1,8 +1,8 @@
 """What serving knows about a robot: its joints, what the policy observes, and its commands."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat
+from pydantic import BaseModel, ConfigDict, PositiveFloat, model_serializer
 
 Bounds = tuple[float | None, float | None]
 """Lowest and highest allowed value. None leaves that side open."""
@@ -49,6 +49,13 @@ class Column(Record):
     frame: str
     clip: PositiveFloat | None = None
     """Values are held within plus and minus this."""
+    wrap: PositiveFloat | None = None
+    """Values are taken modulo this, from 0 up to it, before any clip."""
+
+    @model_serializer(mode="wrap")
+    def _without_unused_wrap(self, serialize: Any) -> dict[str, Any]:
+        """So that a robot whose software has no `wrap` takes the bundles that need none."""
+        return {k: v for k, v in serialize(self).items() if k != "wrap" or v is not None}
 
 
 class Robot(Record):
@@ -92,5 +99,7 @@ class Robot(Record):
 
     @property
     def sensed(self) -> list[int]:
-        """The observation's columns that are not past actions: all that a discriminator may see."""
-        return [index for index, column in enumerate(self.observation) if column.frame != "action"]
+        """The observation's columns that a discriminator may see: no past action, and none that is
+        wrapped, which says where the robot is and not what it does."""
+        columns = enumerate(self.observation)
+        return [index for index, c in columns if c.frame != "action" and c.wrap is None]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from diayn_serving import InvalidInputError, Model
-from diayn_serving.columns import ColumnReader
+from diayn_serving.columns import ColumnReader, known_columns
 from diayn_serving.state import RobotState
 
 
@@ -44,3 +44,13 @@ def test_clipping_does_not_hide_an_infinite_reading():
     speeds = np.array([50, np.inf, 0, 0, 0, 0])
     row = hopper.interface.observation(RobotState(None, np.zeros(6), speeds))
     assert row[5:7].tolist() == [10, np.inf]
+
+
+def test_a_wrapped_column_starts_again_and_still_shows_an_infinite_reading():
+    robot = Model("builtin:hopper").bundle.robot
+    plain = known_columns(robot)["rootx.pos"]
+    read = ColumnReader(robot, [plain.model_copy(update={"wrap": 3.0}), plain])
+    positions = np.zeros((3, 6))
+    positions[:, 0] = 7, -0.5, np.inf
+    assert read(RobotState(None, positions)).T.tolist() == [[1, 2.5, np.inf], [7, -0.5, np.inf]]
+    assert "wrap" not in plain.model_dump()

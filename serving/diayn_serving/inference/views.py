@@ -40,7 +40,7 @@ class ViewReader:
             if places.keys() >= set(names)
         }
         self.view = self._choose(view)
-        self._clip = ColumnReader.as_observed(robot, self.view.columns).clipped
+        self._bounded = ColumnReader.as_observed(robot, self.view.columns).bounded
         self._index = np.array([places.get(name, 0) for name in self.view.columns])
         self._derived = [at for at, name in enumerate(self.view.columns) if name not in places]
         self._derive = ColumnReader.of(robot, [self.view.columns[at] for at in self._derived])
@@ -132,7 +132,7 @@ class ViewReader:
                 f"{self._what} has {values[row, column]} for '{self.view.columns[column]}' in row "
                 f"{first_row + row}, counting from 0; every value must be a finite float32."
             )
-        return self._clip(values).astype(np.float32, copy=False)
+        return self._bounded(values).astype(np.float32, copy=False)
 
     def _state(self, rows: NDArray[Any]) -> RobotState:
         fields: dict[str, Any] = {f: rows[:, at].astype(float) for f, at in self._fields.items()}

@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 
 from diayn_training.errors import RobotError
+from diayn_training.export.views import view_columns
 from diayn_training.scaffold.writer import write_robot_file
 from diayn_training.simulation.world import World
+from diayn_training.tasks.loading import load_task
 
 
 @pytest.fixture
@@ -179,3 +181,17 @@ def test_a_bundle_needs_none_of_the_users_files(tmp_path, model_text):
         (tmp_path / name).write_bytes(content)
     again = World.load(str(tmp_path / "robot.yaml"))
     assert (again.robot, again.files()) == (world.robot, world.files())
+
+
+def test_skills_can_be_learned_among_a_tasks_scenery_and_see_it():
+    flat, world = World.load("half-cheetah"), World.load("cheetah-among-hurdles")
+    scenery = load_task("hurdles", world).scenery
+    assert world.model.ngeom == flat.model.ngeom + 150 == world.with_scenery(scenery).model.ngeom
+    assert world.robot.observation_names == ["rootx.pos", *flat.robot.observation_names]
+    assert world.robot.observation[0].wrap == 3
+    assert view_columns(world) == view_columns(flat)
+
+
+def test_only_an_observed_column_can_be_wrapped(edited):
+    with pytest.raises(RobotError, match=r"wrap: add base\.pos\.x to observation"):
+        edited("features:", "wrap: {base.pos.x: 2}\nfeatures:")

@@ -19,6 +19,7 @@ _PAPER, _GRID, _TRAIL = (250, 250, 247), (215, 215, 210), (225, 120, 40)
 _NEAR, _FAR = np.array([70, 130, 190]), np.array([160, 190, 215])
 _CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
 _FACES = [(0, 1, 3, 2), (4, 5, 7, 6), (0, 1, 5, 4), (2, 3, 7, 6), (0, 2, 6, 4), (1, 3, 7, 5)]
+_BOX = mujoco.mjtGeom.mjGEOM_BOX.value
 _ROUND = [mujoco.mjtGeom.mjGEOM_SPHERE.value, mujoco.mjtGeom.mjGEOM_CAPSULE.value]
 
 
@@ -31,6 +32,7 @@ class _RobotArtist:
         anatomy = Anatomy(model)
         self._root, self._mobile = anatomy.root, world.robot.base != "fixed"
         self._geoms = np.flatnonzero(np.isin(model.geom_bodyid, anatomy.bodies))
+        self._boxes = np.flatnonzero((model.geom_bodyid == 0) & (model.geom_type == _BOX))
         turn, tilt = np.radians((8, 10) if world.robot.base == "planar" else (25, 25))
         right = np.array([np.cos(turn), np.sin(turn), 0])
         away = np.array([-np.sin(turn) * np.cos(tilt), np.cos(turn) * np.cos(tilt), -np.sin(tilt)])
@@ -65,7 +67,11 @@ class _RobotArtist:
         for line in self._project(np.concatenate([ends, ends[..., [1, 0, 2]]]) + origin):
             canvas.line(line[:, :2].ravel().tolist(), _GRID, _OVERSAMPLING)
 
-        model, geoms = self._model, self._geoms
+        model = self._model
+        away = np.linalg.norm(self._data.geom_xpos[self._boxes] - self._focus, axis=1)
+        # A box that is larger than the view is a floor or a wall, and would hide the robot.
+        small = model.geom_rbound[self._boxes] < 2 * self._radius
+        geoms = np.concatenate([self._geoms, self._boxes[small & (away < 4 * self._radius)]])
         frames, centres = self._data.geom_xmat[geoms].reshape(-1, 3, 3), self._data.geom_xpos[geoms]
         boxes = model.geom_aabb[geoms, None, :3] + model.geom_aabb[geoms, None, 3:] * _CORNERS
         corners = self._project(centres[:, None] + boxes @ frames.transpose(0, 2, 1))

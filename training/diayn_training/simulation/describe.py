@@ -60,7 +60,10 @@ def describe_robot(file: RobotFile, model: Any) -> Robot:
         observation=(),
     )
     return robot.model_copy(
-        update={"observation": _observation(robot, file), "upright": _upright(robot, file)}
+        update={
+            "observation": _observation(robot, file),
+            "upright": _by_column(robot, file, "upright"),
+        }
     )
 
 
@@ -118,27 +121,33 @@ def _motor(file: RobotFile, model: Any, index: int) -> Actuator:
 
 
 def _observation(robot: Robot, file: RobotFile) -> tuple[Column, ...]:
-    clips = {
-        column.name: limit
-        for pattern, limit in file.clip.items()
-        for column in select_columns(robot, file, "clip", [pattern])
-    }
+    clips, wraps = (_by_column(robot, file, key) for key in ("clip", "wrap"))
     columns = select_columns(robot, file, "observation", file.observation)
     names = {column.name for column in columns}
     if any(name.startswith("tip.pos.") for name in names):
         raise RobotError("observation: a real robot cannot measure tip.pos. Observe the joints.")
     if file.smoothing_s and not {f"{joint}.action" for joint in robot.actuator_names} <= names:
         raise RobotError("smoothing_s needs the last action: add '*.action' to observation.")
-    if all(column.frame == "action" for column in columns):
-        raise RobotError("observation: has only past actions. Add sensors, such as '*.pos'.")
-    return tuple(column.model_copy(update={"clip": clips.get(column.name)}) for column in columns)
+    if all(column.frame == "action" or column.name in wraps for column in columns):
+        raise RobotError(
+            "observation: has only past actions and wrapped columns. Add sensors, such as '*.pos'."
+        )
+    if unseen := wraps.keys() - names:
+        raise RobotError(f"wrap: add {', '.join(sorted(unseen))} to observation, or leave it out.")
+    return tuple(
+        column.model_copy(update={"clip": clips.get(column.name), "wrap": wraps.get(column.name)})
+        for column in columns
+    )
 
 
-def _upright(robot: Robot, file: RobotFile) -> dict[str, Any]:
+def _by_column(robot: Robot, file: RobotFile, key: str) -> dict[str, Any]:
+    """The file's values under this key, with its wildcards spelt out."""
     return {
-        column.name: bounds
-        for pattern, bounds in file.upright.items()
-        for column in select_state(robot, file, "upright", [pattern])
+        column.name: value
+        for pattern, value in getattr(file, key).items()
+        for column in (select_columns if key == "clip" else select_state)(
+            robot, file, key, [pattern]
+        )
     }
 
 

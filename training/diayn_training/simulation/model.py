@@ -58,14 +58,11 @@ def open_model(packed: bytes) -> Any:
         return mujoco.MjSpec.from_zip(io.BytesIO(packed))
 
 
-def build_model(
-    packed: bytes, file: RobotFile, visual: bool = False, scenery: Sequence[Boxes] = ()
-) -> Any:
-    """The MjModel with the robot file's changes. Unless `visual`, only what physics needs."""
+def build_model(packed: bytes, file: RobotFile, scenery: Sequence[Boxes] = ()) -> Any:
+    """The MjModel that physics needs, with the robot file's changes and any further scenery."""
     with _loading(file.model):
         spec = open_model(packed)
-        if not visual:
-            spec.discard_visual()
+        spec.discard_visual()
         for sensor in list(spec.sensors):
             spec.delete(sensor)
         if file.physics.timestep_s:
@@ -77,7 +74,7 @@ def build_model(
             actuator.gear[0] = file.physics.gear
         if file.physics.add_floor:
             spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], **_SOLID)
-        for boxes in scenery:
+        for boxes in dict.fromkeys([*file.scenery, *scenery]):
             for index in range(boxes.count):
                 spec.worldbody.add_geom(
                     type=mujoco.mjtGeom.mjGEOM_BOX,

@@ -18,6 +18,7 @@ from pydantic import (
 
 from diayn_serving.errors import one_line
 from diayn_serving.robot import Bounds, Record
+from diayn_serving.task import Boxes
 from diayn_training.errors import RobotError
 
 PRESETS = Path(__file__).parents[1] / "presets"
@@ -116,10 +117,13 @@ class RobotFile(Section):
     smoothing_s: NonNegativeFloat = 0.0
     """The time constant with which actions follow the network's output."""
     start: Start = Start()
+    scenery: tuple[Boxes, ...] = Field((), max_length=100)
+    """What the skills are learned among."""
     tip: str | None = None
     """The site, or else the body, whose position is `tip.pos`."""
     observation: tuple[str, ...] = Field(min_length=1)
     clip: dict[str, PositiveFloat] = {}
+    wrap: dict[str, PositiveFloat] = {}
     features: tuple[str, ...] = Field(min_length=1)
     """f(s): what the skills should differ in."""
     pace: Annotated[Literal["steady", "fast"], _ANY_CASE] = "steady"
@@ -138,6 +142,8 @@ class RobotFile(Section):
             raise ValueError("`joints` lists the servos of `command: position`, and only those")
         if self.model.startswith("gym:") != (self.base == "none" and self.command == "none"):
             raise ValueError("`base: none` and `command: none` go with `model: gym:ENV_ID`")
+        if self.base == "none" and (self.scenery or self.wrap):
+            raise ValueError("`scenery` and `wrap` need a MuJoCo model")
         return self
 
     def to_yaml(self) -> str:

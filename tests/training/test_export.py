@@ -2,11 +2,12 @@ import numpy as np
 import onnx
 import pytest
 import torch
+from torch.nn.functional import cross_entropy, huber_loss, softplus
 
 from diayn_serving import Model
 from diayn_serving.graph import open_graph
 from diayn_training.evaluation.rollouts import roll_out, steady_schedule
-from diayn_training.export.discriminator import fit_discriminator
+from diayn_training.export.discriminator import Discriminator, fit_discriminator, loss_gradient
 from diayn_training.export.examples import gather_examples
 from diayn_training.export.graphs import export_graph
 
@@ -82,3 +83,16 @@ def test_commands_keep_to_the_manifests_rate_limit(arm, rollouts):
     rates = np.abs(change).max(0) * scales * arm.robot.rate_hz
     assert (rates <= limits * 1.0001).all()
     assert (rates > limits / 2).any()
+
+
+def test_the_discriminators_gradient_is_autograds():
+    torch.manual_seed(0)
+    model, labels, wanted = Discriminator(3, 4, 8), torch.randint(4, (14,)), torch.randn(10, 3)
+    outputs = 2 * torch.randn(20, 9)
+    gradient = loss_gradient(model, outputs, labels, wanted)
+    logits, changes, expected, aimless = outputs.requires_grad_().split([4, 3, 1, 1], 1)
+    doubting = huber_loss(expected[:10, 0], model.log_error(wanted - changes[:10].detach()))
+    sorting = softplus(aimless[:10]).mean() + softplus(-aimless[14:]).mean()
+    predicting = huber_loss(changes[:10], wanted, delta=0.3)
+    (cross_entropy(logits[:14], labels) + 3 * predicting + 0.2 * (doubting + sorting)).backward()
+    torch.testing.assert_close(gradient, outputs.grad)

@@ -4,9 +4,11 @@ One learned during training has mostly seen earlier, noisier policies, and names
 skills poorly.
 """
 
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, huber_loss, softplus
+from torch.nn.functional import embedding
 
 from diayn_training.export.examples import Examples
 from diayn_training.learner import Learner
@@ -18,6 +20,7 @@ _NOISE, _SWAPPED = 0.2, 0.7
 # In standard deviations of a column: errors below this may be a real sensor's, or rounding.
 _LEAST_ERROR = 0.02
 _FLAILING, _AIMLESS_WEIGHT = 64, 3.0
+_BATCHES_AT_ONCE = 50
 
 
 class Discriminator(nn.Module):
@@ -49,42 +52,69 @@ class Discriminator(nn.Module):
         return ((misses.square() + _LEAST_ERROR**2) / self.variances).mean(1).log()
 
 
+def loss_gradient(model: Discriminator, outputs: Tensor, labels: Tensor, wanted: Tensor) -> Tensor:
+    """By the network's outputs, written out as `Learner`'s are. It also updates the model's record
+    of how far off its predictions are.
+
+    The rows are the plain ones, which have `wanted` changes; then blurred ones, which also have
+    `labels`; then flailing ones. The loss is the mean cross-entropy of the skill, plus 3 times a
+    Huber loss on the change, plus 0.2 times one on its log error and a logistic loss on flailing.
+    """
+    plain, named, gradient = len(wanted), len(labels), torch.zeros_like(outputs)
+    logits, changes, expected, aimless = outputs.split(model.sizes, 1)
+    by_logits, by_changes, by_expected, by_aimless = gradient.split(model.sizes, 1)
+    surplus = logits[:named].softmax(1).scatter_add_(1, labels[:, None], -torch.ones(named, 1))
+    by_logits[:named] = surplus / named
+    misses = changes[:plain] - wanted
+    by_changes[:plain] = misses.clamp(-0.3, 0.3) * (3 / misses.numel())
+    model.variances.lerp_(misses.square().mean(0) + _LEAST_ERROR**2, 0.05)
+    errors = model.log_error(misses)
+    model.most_expected.lerp_(errors.median(), 0.05)
+    by_expected[:plain, 0] = (expected[:plain, 0] - errors).clamp(-1, 1) * (0.2 / plain)
+    chances = aimless.sigmoid()
+    by_aimless[:plain] = chances[:plain] * (0.2 / plain)
+    by_aimless[named:] = (chances[named:] - 1) * (0.2 / (len(outputs) - named))
+    return gradient
+
+
+def _batches(
+    model: Discriminator, examples: Examples, columns: list[int], telling: list[bool]
+) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+    """Endless inputs, labels and wanted changes, in the order that `loss_gradient` takes."""
+    before, after, flailing = (
+        model.normaliser(torch.from_numpy(x[:, columns])).contiguous()
+        for x in (examples.before, examples.after, examples.flailing)
+    )
+    changes = after.sub_(before)
+    labels, settled = torch.from_numpy(examples.skills), torch.from_numpy(examples.settled)
+    gaits = settled.nonzero()[:, 0] if settled.any() else torch.arange(len(labels))
+    swappable, many = ~torch.tensor(telling) & any(telling), _BATCHES_AT_ONCE
+    while True:
+        rows = torch.randint(len(before), (many, _BATCH))
+        # Some of the batch is blurred, and has parts of other gaits. It teaches the network to go
+        # by f(s) where a gait is none of ours, as an expert's will be.
+        own, others = gaits[torch.randint(len(gaits), (2, many, _BLURRED))]
+        chances = 2 * _SWAPPED * torch.rand(many, _BLURRED, 1)
+        swap = swappable & (torch.rand(many, _BLURRED, len(columns)) < chances)
+        blurred = torch.where(swap, embedding(others, before), embedding(own, before))
+        blurred += _NOISE * torch.randn_like(blurred)
+        flails = embedding(torch.randint(len(flailing), (many, _FLAILING)), flailing)
+        inputs = torch.cat([embedding(rows, before), blurred, flails], 1)
+        named = labels[torch.cat([rows, own], 1)]
+        yield from zip(inputs, named, embedding(rows, changes), strict=True)
+
+
 def fit_discriminator(
     examples: Examples, columns: list[int], telling: list[bool], settings: Settings, width: int
 ) -> Discriminator:
     """`columns` index those of the examples. `telling` marks the ones that are part of f(s)."""
     model = Discriminator(len(columns), settings.skills, width)
-    before, after = (torch.from_numpy(x[:, columns]) for x in (examples.before, examples.after))
-    model.normaliser.update(after)
-    before, after = model.normaliser(before).contiguous(), model.normaliser(after).contiguous()
-    flailing = model.normaliser(torch.from_numpy(examples.flailing[:, columns])).contiguous()
-    labels, settled = torch.from_numpy(examples.skills), torch.from_numpy(examples.settled)
-    gaits = settled.nonzero()[:, 0] if settled.any() else torch.arange(len(labels))
-    swappable = ~torch.tensor(telling) & any(telling)
-
+    model.normaliser.update(torch.from_numpy(examples.after[:, columns]))
+    batches = _batches(model, examples, columns, telling)
     learner = Learner(model.network, settings.model_copy(update={"device": "cpu"}))
     for step in range(settings.discriminator_updates):
         learner.rate = _RATE * (1 - step / settings.discriminator_updates)
-        rows = torch.randint(len(before), (_BATCH,))
-        # Some of the batch is blurred, and has parts of other gaits. It teaches the network to go
-        # by f(s) where a gait is none of ours, as an expert's will be.
-        own, others = gaits[torch.randint(len(gaits), (2, _BLURRED))]
-        chances = 2 * _SWAPPED * torch.rand(_BLURRED, 1)
-        swap = swappable & (torch.rand(_BLURRED, len(columns)) < chances)
-        blurred = torch.where(swap, before[others], before[own])
-        states = before[rows]
-        blurred += _NOISE * torch.randn_like(blurred)
-        flails = flailing[torch.randint(len(flailing), (_FLAILING,))]
-        run = learner(torch.cat([states, blurred, flails]))
-        logits, changes, expected, aimless = run.outputs.requires_grad_()[0].split(model.sizes, 1)
-        naming = cross_entropy(logits[:-_FLAILING], labels[torch.cat([rows, own])])
-        changes, wanted = changes[:_BATCH], after[rows] - states
-        predicting = huber_loss(changes, wanted, delta=0.3)
-        misses = wanted - changes.detach()
-        model.variances.lerp_(misses.square().mean(0) + _LEAST_ERROR**2, 0.05)
-        errors = model.log_error(misses)
-        model.most_expected.lerp_(errors.median(), 0.05)
-        doubting = huber_loss(expected[:_BATCH, 0], errors)
-        sorting = softplus(aimless[:_BATCH]).mean() + softplus(-aimless[-_FLAILING:]).mean()
-        learner.minimise(run, naming + 3 * predicting + 0.2 * (doubting + sorting))
+        inputs, labels, wanted = next(batches)
+        run = learner(inputs)
+        learner.descend(run, loss_gradient(model, run.outputs[0], labels, wanted)[None])
     return model

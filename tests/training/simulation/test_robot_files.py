@@ -7,6 +7,7 @@ import pytest
 from diayn_training.errors import RobotError
 from diayn_training.export.views import view_columns
 from diayn_training.scaffold.writer import write_robot_file
+from diayn_training.simulation.model import open_model, pack_model
 from diayn_training.simulation.world import World
 from diayn_training.tasks.loading import load_task
 
@@ -97,7 +98,7 @@ def test_init_says_what_it_guessed_and_keeps_an_existing_file(
         ("<motor joint", "<!-- <motor joint", "MuJoCo cannot load"),
         (
             "<worldbody>",
-            '<asset><mesh file="shell.stl"/></asset><worldbody>',
+            '<asset><mesh file="shell.stl"/></asset><worldbody><geom type="mesh" mesh="shell"/>',
             r"shell\.stl.*meshdir",
         ),
         (
@@ -195,3 +196,14 @@ def test_skills_can_be_learned_among_a_tasks_scenery_and_see_it():
 def test_only_an_observed_column_can_be_wrapped(edited):
     with pytest.raises(RobotError, match=r"wrap: add base\.pos\.x to observation"):
         edited("features:", "wrap: {base.pos.x: 2}\nfeatures:")
+
+
+@pytest.mark.parametrize("inertia", ["auto", "true"])
+def test_a_shape_that_is_only_for_show_keeps_its_mass(tmp_path, inertia):
+    (path := tmp_path / "model.xml").write_text(f"""
+      <mujoco><compiler inertiafromgeom="{inertia}"/><worldbody><body><joint/>
+        <geom size="0.1" mass="1"/><geom size="0.2" mass="2" contype="0" conaffinity="0"/>
+      </body></worldbody></mujoco>""")
+    model = open_model(pack_model(path)).compile()
+    assert (model.ngeom, model.body_mass[1]) == (1, 3)
+    assert model.body_inertia[1, 0] == pytest.approx(0.4 * (0.1**2 + 2 * 0.2**2))

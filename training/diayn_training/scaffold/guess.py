@@ -23,7 +23,6 @@ _KINDS = {
 
 def guess_robot(packed: bytes, model_path: str) -> Draft:
     spec = open_model(packed)
-    spec.discard_visual()
     model = spec.compile()
     anatomy = Anatomy(model)
     base: Literal["free", "planar", "fixed"] = (

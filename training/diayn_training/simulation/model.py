@@ -36,7 +36,7 @@ def _loading(source: object) -> Iterator[None]:
 
 
 def pack_model(path: Path) -> bytes:
-    """A model with its includes and assets as one MuJoCo archive, the same bytes every time."""
+    """All that a model's physics needs as one MuJoCo archive, the same bytes every time."""
     if not path.is_file():
         raise RobotError(f"There is no model at {path}.")
     if path.suffix == ".mjz":
@@ -44,6 +44,10 @@ def pack_model(path: Path) -> bytes:
     packed = io.BytesIO()
     with _loading(path), tempfile.TemporaryDirectory() as scratch:
         spec = mujoco.MjSpec.from_file(str(path))
+        # What is only for show can be a hundred times the size of the rest. MuJoCo refuses to drop
+        # it where every inertia must come from the geoms.
+        if spec.compiler.inertiafromgeom != mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_TRUE.value:
+            spec.discard_visual()
         dated = Path(scratch, "model.mjz")
         spec.encode(str(dated), spec.compile())
         with zipfile.ZipFile(dated) as source, zipfile.ZipFile(packed, "w") as target:
@@ -53,16 +57,17 @@ def pack_model(path: Path) -> bytes:
 
 
 def open_model(packed: bytes) -> Any:
-    """The editable MjSpec of a packed model."""
+    """The editable MjSpec of a packed model, less what is only for show."""
     with _loading("the packed model"):
-        return mujoco.MjSpec.from_zip(io.BytesIO(packed))
+        spec = mujoco.MjSpec.from_zip(io.BytesIO(packed))
+        spec.discard_visual()
+        return spec
 
 
 def build_model(packed: bytes, file: RobotFile, scenery: Sequence[Boxes] = ()) -> Any:
     """The MjModel that physics needs, with the robot file's changes and any further scenery."""
     with _loading(file.model):
         spec = open_model(packed)
-        spec.discard_visual()
         for sensor in list(spec.sensors):
             spec.delete(sensor)
         if file.physics.timestep_s:

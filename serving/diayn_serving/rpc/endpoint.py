@@ -80,7 +80,7 @@ class Endpoint:
         yield held
 
     def _goal(self, steps: int | None, **kind: Any) -> pb.ExecuteRequest:
-        count = 0 if steps is None and "skill" not in kind else checked_steps(steps)  # type: ignore[arg-type]
+        count = 0 if steps is None else checked_steps(steps)
         return pb.ExecuteRequest(goal=pb.Goal(model=self._model, steps=count, **kind))
 
 

@@ -133,12 +133,16 @@ class SkillsService:
     async def infer_skill(self, call: Call) -> bytes:
         return await self._bulk.run(partial(_infer, call), await _required(call))
 
+    async def _opening(self, kind: type[_Request], content: bytes) -> _Request:
+        """A stream's first message, which names its model, and may be large."""
+        return await self._bulk.run(partial(_parse, kind), content, streaming=True)
+
     async def infer_recording(self, call: Call) -> None:
         inquiry, answer = None, b""
         while not answer:
             content = await _required(call)
             if inquiry is None:
-                first = _parse(pb.InferRecordingRequest, content).part
+                first = (await self._opening(pb.InferRecordingRequest, content)).part
                 inquiry = Inquiry(call.model(first.model).bundle, first.view)
                 del first
             answer = await self._bulk.run(partial(_infer_part, inquiry), content)
@@ -148,13 +152,13 @@ class SkillsService:
         watch = None
         while (content := await call.read()) is not None:
             if watch is None:
-                first = _parse(pb.WatchSkillRequest, content)
+                first = await self._opening(pb.WatchSkillRequest, content)
                 watch = call.model(first.model).watch(first.view)
                 del first
             await call.write(await self._bulk.run(partial(_follow, watch), content, streaming=True))
 
     async def execute(self, call: Call) -> None:
-        first = _parse(pb.ExecuteRequest, await call.read() or b"")
+        first = await self._opening(pb.ExecuteRequest, await call.read() or b"")
         if not first.HasField("goal"):
             raise InvalidInputError("The first message of Execute must be a goal.")
         execution = _start(call.model(first.goal.model), first.goal)

@@ -91,8 +91,12 @@ class Connection:
             self._pulse.set_commanding(self.supervisor.commanding)
         self._report(decision)
 
-    def now(self) -> float:
-        """The time for the supervisor's next decision, once it is known that it may still act."""
+    def decide(self, decision_at: Callable[[float], Decision[Goal]]) -> None:
+        """Carry out what the supervisor decides now, once it knows whether it may still act."""
+        self.carry_out(decision_at(self._check_for_stall()))
+
+    def _check_for_stall(self) -> float:
+        """After one, the guard has taken over, and the supervisor is told so. Gives the time."""
         now_s = time.monotonic()
         if self._pulse:
             self._pulse.check(now_s)
@@ -102,7 +106,7 @@ class Connection:
         self.carry_out(self.supervisor.surrender())
 
     def _on_joints(self, message: JointState) -> None:
-        stamp_s, now_s = stamp_of(message), self.now()
+        stamp_s, now_s = stamp_of(message), self._check_for_stall()
         if self.sensors.add_joints(
             message.name, message.position, message.velocity, stamp_s, now_s
         ):
@@ -126,7 +130,7 @@ class Connection:
             self._expert.add(kind, columns, stamp_of(message), values, time.monotonic())
 
     def _on_timer(self) -> None:
-        now_s = self.now()
+        now_s = self._check_for_stall()
         if self._pulse:
             self._pulse.on_timer(now_s)
         if self._live.model is not self.model:
@@ -159,7 +163,7 @@ class Connection:
 
     def _survey(self) -> None:
         supervisor, self._surveys = self.supervisor, self._surveys + 1
-        self.now()
+        self._check_for_stall()
         if supervisor.commanding and not supervisor.fault and (rivals := self._rivals()):
             self.carry_out(supervisor.halt(ErrorCode.SECOND_PUBLISHER, f"{rivals[0]}."))
         if self._surveys % _SURVEYS_IN_A_REPORT:

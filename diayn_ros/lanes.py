@@ -46,18 +46,20 @@ class Urgent(ReentrantCallbackGroup):  # type: ignore[misc]
 
 class Lanes:
     def __init__(self, node: Any) -> None:
-        """For a node with an `urgent` group."""
+        """For a node with an `urgent` group, which is never empty."""
         self._node, self._urgent, self._others = node, node.urgent, SingleThreadedExecutor()
         self._others.add_node(node)
+        self._topics: list[Any] = []
         self._renew()
 
     def _renew(self) -> None:
         """The newest come first, so that the joints, which set off a step, follow imu and odom."""
         node = self._node
-        self._topics = [s for s in node.subscriptions if s.callback_group is self._urgent][::-1]
-        self._waiting = rclpy_implementation.WaitSet(
-            len(self._topics), 0, 0, 0, 0, 0, node.context.handle
-        )
+        topics = [s for s in node.subscriptions if s.callback_group is self._urgent][::-1]
+        if topics != self._topics:
+            sizes = len(topics), 0, 0, 0, 0, 0
+            self._topics = topics
+            self._waiting = rclpy_implementation.WaitSet(*sizes, node.context.handle)
 
     def spin_once(self, timeout_sec: float) -> None:
         urgent, waiting = self._urgent, self._waiting

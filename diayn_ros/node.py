@@ -82,8 +82,7 @@ class SkillNode(LifecycleNode):  # type: ignore[misc]
 
     def on_deactivate(self, _: Any) -> Any:
         if (connection := self._connection) and connection.active:
-            connection.now()
-            connection.carry_out(connection.supervisor.release())
+            connection.decide(lambda _: connection.supervisor.release())
             connection.active = False
         return TransitionCallbackReturn.SUCCESS
 
@@ -121,20 +120,20 @@ class SkillNode(LifecycleNode):  # type: ignore[misc]
 
     def _on_goal(self, goal: Goal) -> None:
         if (connection := self._connection) and connection.active:
-            connection.carry_out(_start(connection.supervisor, goal, connection.now()))
+            connection.decide(partial(_start, connection.supervisor, goal))
         else:
             refusal = Result(goal, ErrorCode.INACTIVE, "The node is not active.")
             self._report(Decision(results=[refusal]))
 
     def _on_cancel(self, goal: Goal) -> None:
         if connection := self._connection:
-            connection.now()
-            connection.carry_out(connection.supervisor.cancel(goal))
+            connection.decide(lambda _: connection.supervisor.cancel(goal))
 
     def _halt(self) -> None:
         if connection := self._connection:
-            connection.now()
-            connection.carry_out(connection.supervisor.halt(ErrorCode.EMERGENCY_STOP, _STOPPED))
+            connection.decide(
+                lambda _: connection.supervisor.halt(ErrorCode.EMERGENCY_STOP, _STOPPED)
+            )
         else:
             self._fault = _STOPPED
 

@@ -149,6 +149,7 @@ def test_a_node_that_cannot_start_says_why(refusal, bundle_copy):
     model = "--ros-args", "-p", f"model:={bundle_copy}"
     assert "model:=MODEL" in refusal("diayn-node")
     assert "bthigh" in refusal("diayn-node", *model, "-p", "command_joints:=[hip]")
+    assert "give cpu or cuda" in refusal("diayn-node", *model, "-p", "device:=tpu")
     (bundle_copy / "policy.onnx").unlink()
     assert "policy.onnx" in refusal("diayn-node", *model)
     assert "policy.onnx" in refusal("diayn-sim", *model)

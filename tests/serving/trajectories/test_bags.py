@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from rosbags.rosbag2 import StoragePlugin, Writer
@@ -98,3 +100,10 @@ def test_another_robots_bag_is_refused_with_the_missing_joints(refusal, server, 
     for where in (("--model", "builtin:half-cheetah"), ("--server", server)):
         line = refusal("diayn", "infer", shared_data / "abitobot.mcap", *where)
         assert "bthigh, bshin, bfoot, fthigh, fshin, ffoot" in line
+
+
+def test_a_missing_extra_is_named(monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "rosbags.rosbag2", None)
+    (path := tmp_path / "walk.mcap").touch()
+    with pytest.raises(InvalidInputError, match="'bags' extra"):
+        read_trajectory(path)

@@ -117,7 +117,7 @@ class RobotFile(Section):
     smoothing_s: NonNegativeFloat = 0.0
     """The time constant with which actions follow the network's output."""
     start: Start = Start()
-    scenery: tuple[Boxes, ...] = Field((), max_length=100)
+    scenery: tuple[Boxes, ...] = Field(default=(), max_length=100)
     """What the skills are learned among."""
     tip: str | None = None
     """The site, or else the body, whose position is `tip.pos`."""

@@ -27,7 +27,7 @@ class Settings(Record):
     noise_s: NonNegativeFloat = 0.04
     """How long exploration noise persists. At a high rate, white noise averages out."""
     draft_share: Share = 0.75
-    """For this share of the run, a Runge-Kutta model is stepped by a cheaper integrator."""
+    """For this share of the run, cheaper physics stands in for Runge-Kutta and elliptic cones."""
     replay: Annotated[int, Field(gt=0, le=20_000_000)] = 250_000
 
     # SAC

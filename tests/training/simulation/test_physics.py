@@ -87,3 +87,22 @@ def test_an_arm_that_hits_the_table_has_failed(robot_files):
         failed |= simulation.endings(simulation.state()).fell
     assert failed.tolist() == [False, True]
     assert simulation.state().tip_position[0] == pytest.approx([0.135, 0.21, 0.4], abs=0.02)
+
+
+@pytest.mark.parametrize("costly", ["integrator", "cone"])
+def test_draft_physics_is_the_cheap_options_and_can_be_taken_back(costly):
+    def after(drafts, **options):
+        world = World.load("half-cheetah")
+        for option, value in options.items():
+            setattr(world.model.opt, option, value)
+        simulation = world.simulation(1, np.random.default_rng(0))
+        for draft in drafts:
+            simulation.use_draft_physics(draft)
+        for _ in range(20):
+            simulation.advance(np.full((1, 6), 30.0))
+        return simulation.poses().tolist()
+
+    # Runge-Kutta and elliptic cones are both 1. implicitfast is 3, and pyramidal cones are 0.
+    own, cheap = {costly: 1}, {costly: 3 if costly == "integrator" else 0}
+    assert after([True], **own) == after([], **cheap) != after([], **own)
+    assert after([True, False], **own) == after([], **own)

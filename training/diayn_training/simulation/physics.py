@@ -23,8 +23,12 @@ _BLOW_UPS = [
     mujoco.mjtWarning.mjWARN_BADQVEL.value,
     mujoco.mjtWarning.mjWARN_BADQACC.value,
 ]
-_RK4 = mujoco.mjtIntegrator.mjINT_RK4.value
-_IMPLICIT_FAST = mujoco.mjtIntegrator.mjINT_IMPLICITFAST.value
+# Costly options, and what stands in for each. Runge-Kutta works out the dynamics four times in a
+# step, and elliptic friction cones can double the time of one.
+_DRAFTS = {
+    "integrator": (mujoco.mjtIntegrator.mjINT_RK4, mujoco.mjtIntegrator.mjINT_IMPLICITFAST),
+    "cone": (mujoco.mjtCone.mjCONE_ELLIPTIC, mujoco.mjtCone.mjCONE_PYRAMIDAL),
+}
 _NO_STAGE = mujoco.mjtStage.mjSTAGE_NONE.value
 
 
@@ -140,9 +144,9 @@ class MujocoSimulation:
             self._failed[error.ids] = True
 
     def use_draft_physics(self, draft: bool) -> None:
-        # Runge-Kutta works out the dynamics four times in each step.
-        if self.batch.model.opt.integrator == _RK4:
-            self.batch.expand("opt.integrator")[:] = _IMPLICIT_FAST if draft else _RK4
+        for option, (costly, cheap) in _DRAFTS.items():
+            if getattr(self.batch.model.opt, option) == costly.value:
+                self.batch.expand(f"opt.{option}")[:] = (cheap if draft else costly).value
 
     def _push(self) -> None:
         if self._base is None:

@@ -78,7 +78,7 @@ class Recording:
             if len(times) != len(rows):
                 raise InvalidInputError(f"{name} has {len(rows)} rows, but {len(times)} stamps.")
         whole = cls(name, tuple(map(str, columns)), [(rows, times)])
-        if times is not None:
+        if times is not None or not whole.columns:
             return whole
         return cls(name, whole.columns, list(whole.timed().chunks))
 

@@ -8,10 +8,12 @@ from diayn_serving.errors import DiaynError
 
 _SOURCES = {
     "Install diayn-skills with its 'cpu' or 'gpu' extra.": {"onnxruntime"},
-    "Install diayn-skills with its 'sim' extra.": {"gymnasium", "mujoco", "yaml"},
+    "Install diayn-skills with its 'train' extra, or with 'sim' if you will not train.": {
+        *("gymnasium", "mujoco", "yaml"),
+    },
     "Install diayn-skills with its 'train' extra.": {
         *("filelock", "jinja2", "matplotlib", "onnx", "onnxscript", "PIL", "safetensors"),
-        *("scipy", "tensorboard", "torch"),
+        *("rich", "scipy", "tensorboard", "torch"),
     },
     "Install diayn-skills with its 'ray' extra.": {"ray"},
     "Source ROS 2, or install diayn-skills with its 'ros' extra.": {

@@ -18,8 +18,11 @@ class _Debouncer:
 
     def __call__(self, values: Ints) -> Ints:
         """For each of these, the latest value that has come `hold` times running."""
+        if self._candidate == self.value and not np.count_nonzero(values != self.value):
+            self._age += len(values)
+            return values
         places = np.arange(len(values))
-        changed = values != np.hstack([self._candidate, values[:-1]])
+        changed = values != np.concatenate(([self._candidate], values[:-1]))
         ages = places + 1 - np.maximum.accumulate(np.where(changed, places, -self._age))
         settled = np.maximum.accumulate(np.where(ages >= self._hold, places, -1))
         held = np.where(settled >= 0, values[settled], self.value)

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from diayn_serving.arrays import Bools, Floats, Ints
+from diayn_serving.arrays import Bools, Floats, Ints, all_finite
 from diayn_serving.bundle import Bundle
 from diayn_serving.errors import InvalidInputError
 from diayn_serving.inference.following import Follower
@@ -73,9 +73,9 @@ class Scorer:
         return self._reader
 
     def _score(self, values: Floats, times: Floats, what: str) -> Scores:
-        joined = np.vstack([values[:1] if self._last is None else self._last, values])
+        joined = np.concatenate([values[:1] if self._last is None else self._last, values])
         log_probs, surprise = self._bundle.discriminator(self.view, joined)
-        if not (np.isfinite(log_probs).all() and np.isfinite(surprise).all()):
+        if not (all_finite(log_probs) and all_finite(surprise)):
             raise InvalidInputError(f"{what} has values too large to be robot state.")
         excess = surprise - np.float32(self.view.novelty_threshold + self.view.brief_margin)
         if self._last is None:

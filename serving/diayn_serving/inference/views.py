@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from diayn_serving.arrays import Floats
+from diayn_serving.arrays import Floats, all_finite
 from diayn_serving.columns import BASE_SOURCES, ColumnReader, known_columns
 from diayn_serving.errors import InvalidInputError, NotFoundError
 from diayn_serving.manifest import Manifest, View
@@ -126,7 +126,7 @@ class ViewReader:
             values = rows.take(self._index, axis=1).astype(np.float32, copy=False)
             if self._derived:
                 values[:, self._derived] = self._derive(self._state(rows))
-        if not np.isfinite(values).all():
+        if not all_finite(values):
             row, column = np.argwhere(~np.isfinite(values))[0]
             raise InvalidInputError(
                 f"{self._what} has {values[row, column]} for '{self.view.columns[column]}' in row "

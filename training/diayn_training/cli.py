@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -172,6 +173,9 @@ def sweep(
 
     ROBOT is as for `skills`.
     """
+    # Before all else, since its extra brings the others.
+    if not find_spec("ray"):
+        raise ModuleNotFoundError(name="ray")
     from diayn_training.sweep.command import run_sweep
 
     given = _changes((), seed=seeds) | dict(s.partition("=")[::2] for s in settings)

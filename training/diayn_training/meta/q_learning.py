@@ -17,6 +17,8 @@ class MetaSettings(Record):
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     k: Annotated[int, Field(gt=0, le=10_000)] | None = None
     """For how many control periods each chosen skill runs. None is the task's own."""
+    horizon_s: PositiveFloat | None = None
+    """None is the task's own. In a short run, a short one tells skills apart sooner."""
     simulations: Annotated[int, Field(gt=0, le=16_384)] = 128
     replay: Annotated[int, Field(gt=0, le=20_000_000)] = 300_000
     """In choices of a skill, as are the next three."""

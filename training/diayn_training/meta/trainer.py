@@ -37,7 +37,7 @@ class MetaTrainer:
 
         self._skills, width = len(bundle.skill_names), self.seen.shape[1]
         self.learning = QLearning(width, self._skills, settings)
-        self._discount = math.exp(-self.k * robot.period_s / task.horizon_s)
+        self._discount = math.exp(-self.k * robot.period_s / (settings.horizon_s or task.horizon_s))
         self._replay = Replay(settings.replay, (width, 0, 2), size, settings.window, self._discount)
         self._chances = settings.exploration * np.logspace(0, -2, size)
         self._returns, self._discounted = np.zeros((2, size))

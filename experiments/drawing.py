@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-LABELS = {"anchored": "our default", "diayn": "DIAYN", "diayn-features": "DIAYN on f(s)"}
+LABELS = {
+    "anchored": "our default",
+    "anchored-among": "ours, among hurdles",
+    "diayn": "DIAYN",
+    "diayn-among": "DIAYN, among hurdles",
+    "diayn-features": "DIAYN on f(s)",
+}
 
 
 def panels(figure: Figure, columns: int, rows: int = 1, **options: Any) -> Any:

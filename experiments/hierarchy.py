@@ -13,21 +13,30 @@ from diayn_training.plan import Budget
 from diayn_training.simulation.world import World
 from diayn_training.tasks.loading import load_task
 from experiments.drawing import bars, panels
-from experiments.skills import ROBOT_STEPS, robot_skills
+from experiments.skills import AMONG_HURDLES, robot_skills, skill_steps
 from experiments.trials import Row, Size, Trial, column, grid
 
 ROBOTS = {"hurdles": "half-cheetah", "waypoints": "ant-gear-30"}
 # For the waypoints, the paper gives its discriminator the ant's position.
-OURS = {"hurdles": ("diayn", "anchored"), "waypoints": ("diayn-features", "anchored")}
+OURS = {
+    "hurdles": ("diayn", "anchored", "diayn-among", "anchored-among"),
+    "waypoints": ("diayn-features", "anchored"),
+}
 BASELINES = ("SAC", "TRPO", "VIME")
 STEPS = 1_000_000
 """For each method, with the skills' own training counted in ours."""
 
 
 def ours(size: Size, task: str, method: str, seed: int) -> Row:
-    bundle = str(robot_skills(size, ROBOTS[task], method, seed) / "bundle")
-    settings = MetaSettings(seed=seed, k=10, simulations=32, choices_per_update=4)
-    budget = Budget(steps=size.steps(STEPS - ROBOT_STEPS))
+    """With `-among`, the skills are learned among the hurdles, and see what the baselines see."""
+    objective = method.removesuffix("-among")
+    robot = ROBOTS[task] if objective == method else AMONG_HURDLES
+    bundle = str(robot_skills(size, robot, objective, seed) / "bundle")
+    horizon_s = 2.5 if robot == AMONG_HURDLES else None
+    settings = MetaSettings(
+        seed=seed, k=10, horizon_s=horizon_s, simulations=32, choices_per_update=4
+    )
+    budget = Budget(steps=size.steps(STEPS - skill_steps(robot)))
     with (
         tempfile.TemporaryDirectory() as out,
         closing(MetaRun(Path(out), bundle, task, settings, budget)) as run,

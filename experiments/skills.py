@@ -20,9 +20,12 @@ from experiments.playing import ROBOTS, acting, play
 from experiments.trials import Size
 
 OBJECTIVES = ("diayn", "anchored")
-ROBOT_STEPS = 500_000
+AMONG_HURDLES = "cheetah-among-hurdles"
 RETURNS_FILE = "returns.json"
 _SMALL = {"width": 64, "batch": 256, "simulations": 32, "steps_per_update": 32}
+# Few skills, so that each gets much practice. The default's are held long, to reach their speed.
+_FEW: dict[str, Any] = {"skills": 3, "batch": 256, "steps_per_update": 32}
+_AMONG_HURDLES = {"diayn": _FEW, "anchored": _FEW | {"skill_s": 10.0, "anchor_width": 0.6}}
 
 
 def train(trainer: Trainer, steps: int, share: float = 1.0) -> Trainer:
@@ -47,8 +50,12 @@ def small_skills(environment: str, steps: int, **changes: Any) -> Trainer:
     return train(small_trainer(environment, **changes), steps)
 
 
+def skill_steps(robot: str) -> int:
+    return 900_000 if robot == AMONG_HURDLES else 500_000
+
+
 def robot_skills(size: Size, robot: str, objective: str, seed: int) -> Path:
-    """The folder of a run of 16 skills, which is trained the first time that it is asked for.
+    """The folder of a run of skills, which is trained the first time that it is asked for.
 
     With `diayn-features`, f(s) is the position on the floor, as in the paper.
     """
@@ -60,9 +67,10 @@ def robot_skills(size: Size, robot: str, objective: str, seed: int) -> Path:
                 file = world.file.model_copy(update={"features": world.file.track})
                 world = World(file, world.packed_model)
             changes = {"objective": objective, "seed": seed, "replay": size.steps(250_000)}
+            changes |= _AMONG_HURDLES[objective] if robot == AMONG_HURDLES else {}
             settings = make_settings(changes | {"discriminator_updates": size.steps(1000) + 1})
             plan = Plan(
-                robot=robot, settings=settings, budget=Budget(steps=size.steps(ROBOT_STEPS))
+                robot=robot, settings=settings, budget=Budget(steps=size.steps(skill_steps(robot)))
             )
             with atomically(folder) as draft:
                 _train(draft, world, plan)

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from serving_speed import compare
+from timing import beside
 
 from diayn_serving import Model
 from diayn_serving.bundle import BUILTIN
@@ -24,15 +24,13 @@ def agreement(name: str) -> None:
 def main() -> None:
     for folder in sorted(BUILTIN.iterdir()):
         agreement(folder.name)
-    source = "builtin:half-cheetah"
-    models = {device: Model(source, device) for device in DEVICES}
+    cpu, gpu = (Model("builtin:half-cheetah", device) for device in DEVICES)
     for count in (1, 64, 1000, 100_000):
         rows = np.random.default_rng(0).normal(size=(count, 17)).astype(np.float32)
         repeats = max(2, 200 // (1 + count // 100))
-        compare(f"act, {count:,}", repeats, {d: partial(m.act, rows, 1) for d, m in models.items()})
-        compare(
-            f"infer, {count:,}", repeats, {d: partial(m.infer, rows) for d, m in models.items()}
-        )
+        for name, arguments in (("act", (rows, 1)), ("infer", (rows,))):
+            ours, floor = (partial(getattr(model, name), *arguments) for model in (gpu, cpu))
+            beside(f"`{name}`, {count:,} rows", ours, "The CPU", floor, repeats)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ KServe listens on every interface, so it runs only in a network namespace.
 """
 
 import argparse
+import asyncio
 import multiprocessing
 import socket
 import statistics
@@ -19,7 +20,6 @@ from typing import Any
 
 import grpc
 import numpy as np
-import uvloop
 from contenders import MODEL, PEERS, SKILL, Contender, Echo, Ours, Peer, keep_busy, peer_python
 
 from diayn_serving import Client, Model
@@ -78,7 +78,7 @@ def cpu_us(clock: Callable[[], float], call: Callable[[], object], count: int = 
 
 def steps_per_cpu_second(contender: Contender) -> float:
     started = contender.cpu_s()
-    return uvloop.run(keep_busy(contender, 64, 1.5)) / (contender.cpu_s() - started)
+    return asyncio.run(keep_busy(contender, 64, 1.5)) / (contender.cpu_s() - started)
 
 
 def send_trajectories(address: str, sending: Any, whole: bool) -> None:

@@ -1,5 +1,6 @@
 """Reading ROS sensor messages, from rclpy or from a bag. ROS quaternions are xyzw, ours wxyz."""
 
+from functools import lru_cache
 from typing import Any
 
 from diayn_serving.named_state import BASE_COLUMNS
@@ -35,18 +36,24 @@ def read_odometry(message: Any) -> dict[str, list[float]]:
     }
 
 
+@lru_cache(64)
+def _joint_columns(joints: tuple[str, ...], endings: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(joint + ending for ending in endings for joint in joints)
+
+
 def read_columns(kind: str, message: Any) -> tuple[tuple[str, ...], list[float]]:
     """A message of one of the three kinds, as a recording's columns and their values."""
-    names: list[str] = []
+    endings: list[str] = []
     values: list[float] = []
     if kind == JOINTS:
         for ending, numbers in ((".pos", message.position), (".vel", message.velocity)):
             if len(numbers) == len(message.name):
-                names += [joint + ending for joint in message.name]
+                endings.append(ending)
                 values += numbers.tolist()
-    else:
-        for field, vector in (read_imu if kind == IMU else read_odometry)(message).items():
-            if field != "orientation" or any(vector):
-                names += BASE_COLUMNS[field]
-                values += vector
+        return _joint_columns(tuple(message.name), tuple(endings)), values
+    names: list[str] = []
+    for field, vector in (read_imu if kind == IMU else read_odometry)(message).items():
+        if field != "orientation" or any(vector):
+            names += BASE_COLUMNS[field]
+            values += vector
     return tuple(names), values

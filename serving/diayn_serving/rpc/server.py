@@ -10,7 +10,6 @@ from contextlib import closing
 from dataclasses import dataclass
 
 import grpc
-import uvloop
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
@@ -94,7 +93,7 @@ def serve(
         admission = Admission(settings.max_streams, settings.idle_s)
         dispatcher = Dispatcher(models, log, metrics, header, admission)
         _shorten_stalls()
-        uvloop.run(_run(dispatcher, settings, log, say))
+        asyncio.run(_run(dispatcher, settings, log, say))
 
 
 def _bind(server: grpc.aio.Server, settings: ServerSettings) -> str:

@@ -20,6 +20,7 @@ from typing import Any
 
 import grpc
 import numpy as np
+import psutil
 from contenders import MODEL, PEERS, SKILL, Contender, Echo, Ours, Peer, keep_busy, peer_python
 
 from diayn_serving import Client, Model
@@ -50,7 +51,7 @@ def in_turn(title: str, rounds: int, measures: Mapping[str, Callable[[], float]]
     for _ in range(rounds):
         for name, measure in measures.items():
             figures[name].append(measure())
-    medians = (f"{name} {statistics.median(values):,.0f}" for name, values in figures.items())
+    medians = (f"{name} {np.nanmedian(values):,.0f}" for name, values in figures.items())
     print(f"{title}: {', '.join(medians)}", flush=True)
 
 
@@ -77,8 +78,12 @@ def cpu_us(clock: Callable[[], float], call: Callable[[], object], count: int = 
 
 
 def steps_per_cpu_second(contender: Contender) -> float:
-    started = contender.cpu_s()
-    return asyncio.run(keep_busy(contender, 64, 1.5)) / (contender.cpu_s() - started)
+    try:
+        started = contender.cpu_s()
+        return asyncio.run(keep_busy(contender, 64, 1.5)) / (contender.cpu_s() - started)
+    except (grpc.RpcError, psutil.NoSuchProcess):
+        print(f"{contender.name} failed a round, which is left out.")
+        return np.nan
 
 
 def send_trajectories(address: str, sending: Any, whole: bool) -> None:
@@ -143,8 +148,6 @@ def main() -> None:
         calls: dict[str, Any] = {f"{name} unary": each.act for name, each in everyone.items()}
         calls |= {f"{name} stream": step for name, step in steps.items()}
         in_turn("One action, p50, us", 15, {n: partial(p50_us, call) for n, call in calls.items()})
-        loads = {name: partial(steps_per_cpu_second, each) for name, each in everyone.items()}
-        in_turn("64 callers, steps in a second of server CPU", 3, loads)
         graph = open_graph(model.bundle.read("discriminator.onnx"))
         costs = {n: partial(cpu_us, s.cpu_s, partial(s.infer, SHORT)) for n, s in servers.items()}
         bare = partial(cpu_us, time.thread_time, partial(graph.run, None, {"obs": SHORT}))
@@ -152,6 +155,9 @@ def main() -> None:
         in_turn("Resident memory, MB", 1, {name: each.memory_mb for name, each in servers.items()})
         for whole in (False, True):
             beside_trajectories(servers["diayn"], whole)
+        # Last, since Triton can crash under this load.
+        loads = {name: partial(steps_per_cpu_second, each) for name, each in everyone.items()}
+        in_turn("64 callers, steps in a second of server CPU", 3, loads)
     return None
 
 

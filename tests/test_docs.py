@@ -1,8 +1,11 @@
 import re
+import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from diayn_serving import Model, NamedState
 from diayn_serving import cli as serving_cli
 from diayn_training import cli as training_cli
 
@@ -37,3 +40,21 @@ def test_every_command_in_the_docs_has_the_options_that_it_is_given():
     for name, command, rest in lines:
         known = {o for p in apps[name].commands[command].params for o in p.opts}
         assert set(re.findall(r"--[\w-]+", re.sub("#.*", "", rest))) <= known, (name, command)
+
+
+def test_skills_for_a_place_are_made_as_the_docs_say_and_see_it(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    section = (ROOT / "docs/tasks.md").read_text().partition("## Skills for a place")[2]
+    block = re.search(r"```sh\n(.*?)```", section, re.DOTALL)[1].replace("\\\n", "")
+    skills, meta = re.sub(r"--steps \d+", "--steps 1000", block).splitlines()
+    for line in (f"{skills} --set discriminator_updates=10", meta):
+        assert (done := command(*shlex.split(line))).returncode == 0, done.stderr
+    model = Model("runs/hurdles/bundle")
+    assert model.bundle.task("hurdles").recipe.settings["horizon_s"] == 2.5
+
+    def command_at(x):
+        state = NamedState(model.bundle.robot.joint_names, [x] + [0] * 8, np.zeros(9))
+        return model.execute(1, 1).command(state)
+
+    assert command_at(1.0) == pytest.approx(command_at(7.0))
+    assert command_at(1.0) != pytest.approx(command_at(2.0))

@@ -38,7 +38,7 @@ def run(size: Size, robot: str, start: str, seed: int) -> Row:
     if not fresh:
         trainer.sac.start_from(source.sac)
     steps, returns = [], []
-    for done in stages(trainer, size.steps(120_000), 4):
+    for done in stages(trainer, size.steps(300_000), 6):
         steps.append(done)
         played = play(ROBOTS[robot], acting(trainer.policy), np.full(3, best), seed + 2000)
         returns.append(played.returns.mean())

@@ -19,7 +19,7 @@ def run(size: Size, task: str, objective: str, seed: int) -> Row:
     trainer = small_trainer(TASKS[task], objective=objective, skills=SKILLS, seed=seed)
     assert isinstance(trainer.objective, Diayn)
     steps, effective = [], []
-    for done in stages(trainer, size.steps(150_000), 15):
+    for done in stages(trainer, size.steps(450_000), 15):
         steps.append(done)
         effective.append(np.exp(entropy(trainer.objective.log_prior.exp().numpy())))
     return {"effective_skills": effective[-1], "steps": steps, "effective": effective}

@@ -3,7 +3,6 @@
 import shutil
 import socket
 import subprocess
-import sys
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -11,11 +10,10 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from itertools import count
 from pathlib import Path
-from queue import SimpleQueue
 from typing import Any
 
-import grpc
 import numpy as np
+from contenders import Echo
 from timing import BIN, Call, beside, command, medians_s, python, show
 
 from diayn_serving import Client, Model, NamedState
@@ -45,25 +43,9 @@ def serving(bundle: Path) -> Iterator[str]:
             server.kill()
 
 
-@contextmanager
-def _echo(message: bytes) -> Iterator[tuple[Call, Call]]:
-    """A unary call and a stream's step, on a bare server."""
+def _free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    with ExitStack() as stack:
-        words = [sys.executable, Path(__file__).with_name("echo_server.py"), str(port)]
-        stack.callback(stack.enter_context(subprocess.Popen(words)).kill)  # type: ignore[arg-type]
-        channel = stack.enter_context(grpc.insecure_channel(f"127.0.0.1:{port}"))
-        grpc.channel_ready_future(channel).result(30)
-        requests: SimpleQueue[Any] = SimpleQueue()
-        answers: Any = channel.stream_stream("/Echo/Stream")(iter(requests.get, None))
-
-        def step() -> None:
-            requests.put(message)
-            next(answers)
-
-        unary: Any = channel.unary_unary("/Echo/Unary")
-        yield partial(unary, message), step
+        return probe.getsockname()[1]
 
 
 def _commands(bundle: Path, out: Path) -> None:
@@ -110,7 +92,8 @@ def _calls(model: Model, client: Client) -> None:
     acting = partial(policy.run, None, {"obs": row[None], "skill": np.array([1])})
     judging = partial(judge.run, None, {"obs": np.stack([row, row])[:, bundle.robot.sensed]})
     with ExitStack() as stack:
-        unary, stream = stack.enter_context(_echo(row.tobytes()))
+        echo = stack.enter_context(Echo(_free_port(), row))
+        unary, stream = partial(echo.act, row), partial(echo.stream(), row)
         for interface, caller in (("Python", model), ("gRPC", client)):
             goal = stack.enter_context(caller.execute(1, 10**6))
             watch = stack.enter_context(caller.watch())

@@ -23,12 +23,8 @@ class App(click.Group):
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        """In the order of their use."""
-        return list(self.commands)
-
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """click would cut each summary short."""
+        """In the order of their use. click would sort them, and cut each summary short."""
         rows = [(name, c.get_short_help_str(200)) for name, c in self.commands.items()]
         with formatter.section("Commands"):
             formatter.write_dl(rows)
